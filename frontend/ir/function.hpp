@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "frontend/ir/graph.hpp"
+#include "runtime/interface/signature.hpp"
+
+namespace vecc::ir {
+
+/// A run-time fault as a value: an i32 site, which is 0 for none, and the offending i64.
+struct Fault {
+  NodeId site;
+  NodeId value;
+};
+
+/// Folds with no free variables that run in one pass. They all bind `index`, and use the results
+/// of earlier phases only.
+struct Phase {
+  NodeId index;
+  std::vector<NodeId> folds;
+};
+
+/// The outputs of one core shape. Phases and one-dimensional stores over the same extent share
+/// their index node, so an element that several of them use is one node.
+struct Store {
+  std::vector<NodeId> indices;  ///< One for each core axis; none for scalar outputs.
+  std::vector<int> operands;    ///< Into Signature::operands.
+  std::vector<NodeId> values;   ///< One for each operand, of its type.
+  std::optional<Fault> fault;   ///< Of one element.
+};
+
+/// What one item computes: its phases, in order, then its stores.
+struct Function {
+  detail::Signature signature;
+  Graph graph;
+  std::vector<std::vector<NodeId>> extents;  ///< Of each operand's core axes.
+  std::vector<Phase> phases;
+  /// The first has no indices and is always there, since it also holds the item's own fault.
+  std::vector<Store> stores;
+};
+
+}  // namespace vecc::ir

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <vecc/argument.hpp>
+#include <vecc/error.hpp>
+
+namespace vecc {
+
+namespace detail {
+class KernelSource;
+class FunctionState;
+struct ModuleState;
+}  // namespace detail
+
+/// How a call would run, and why.
+struct Explanation {
+  struct Result {
+    std::string name;  ///< Empty unless the function names it.
+    DType type;
+    Dims shape;
+  };
+  struct Launch {
+    std::int64_t grid;  ///< Blocks; on the CPU, tasks.
+    int block;          ///< Threads in a block.
+    std::int64_t shared_bytes;
+    std::string work;
+  };
+
+  std::string function;  ///< With its types: "add<f32>".
+  std::string device;
+  std::vector<Result> results;
+  std::string schedule;  ///< "map", "transposed" or "team".
+  std::string variant;
+  std::vector<std::string> reasons;
+  std::int64_t launch_count = 0;
+  std::vector<Launch> launches;  ///< The first few.
+  std::int64_t scratch_bytes = 0;
+  std::int64_t bytes_moved = 0;  ///< Each operand's distinct elements, once.
+  bool may_fault = false;
+};
+
+/// A public function of a module. Any thread may call it.
+class Function {
+ public:
+  explicit Function(std::shared_ptr<detail::FunctionState> state) : state_(std::move(state)) {}
+
+  [[nodiscard]] const std::string& name() const;
+  /// As the source declares it: "add<T: number>(a: T, b: T) -> T".
+  [[nodiscard]] const std::string& declaration() const;
+
+  /// Applies the function to every item of the arguments. Results stay on the GPU if an argument
+  /// is there; otherwise they come back to the host.
+  [[nodiscard]] std::vector<AnyArray> call(std::span<const Argument> arguments,
+                                           const Options& options = {}) const;
+  /// Checks and plans the same call without running it.
+  [[nodiscard]] Explanation explain(std::span<const Argument> arguments,
+                                    const Options& options = {}) const;
+
+ private:
+  std::shared_ptr<detail::FunctionState> state_;
+};
+
+/// The functions of one .vec source, compiled ahead of time or on demand.
+class Module {
+ public:
+  explicit Module(std::shared_ptr<detail::KernelSource> source);
+
+  /// Throws Error, with the names that there are, if there is no such function.
+  Function operator[](std::string_view name) const;
+  [[nodiscard]] std::vector<Function> functions() const;
+
+ private:
+  std::shared_ptr<detail::ModuleState> state_;
+};
+
+/// Opens a .ptx file that the vecc command wrote.
+Module load(const std::filesystem::path& path);
+
+}  // namespace vecc

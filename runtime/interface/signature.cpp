@@ -1,0 +1,53 @@
+#include "runtime/interface/signature.hpp"
+
+#include <limits>
+
+namespace vecc::detail {
+namespace {
+
+std::optional<std::int64_t> apply(Extent::Kind kind, std::int64_t a, std::int64_t b) {
+  std::int64_t result = 0;
+  bool failed = true;
+  if (kind == Extent::Kind::add) {
+    failed = __builtin_add_overflow(a, b, &result);
+  } else if (kind == Extent::Kind::subtract) {
+    failed = __builtin_sub_overflow(a, b, &result);
+  } else if (kind == Extent::Kind::multiply) {
+    failed = __builtin_mul_overflow(a, b, &result);
+  } else if (b != 0 && (b != -1 || a != std::numeric_limits<std::int64_t>::min())) {
+    return (a / b) - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
+  }
+  return failed ? std::nullopt : std::optional(result);
+}
+
+}  // namespace
+
+std::optional<std::int64_t> Extent::evaluate(std::span<const std::int64_t> dimensions) const {
+  std::vector<std::int64_t> stack;
+  for (const Term& term : terms) {
+    if (term.kind == Kind::constant) {
+      stack.push_back(term.value);
+    } else if (term.kind == Kind::dimension) {
+      if (static_cast<std::size_t>(term.value) >= dimensions.size()) return std::nullopt;
+      stack.push_back(dimensions[static_cast<std::size_t>(term.value)]);
+    } else {
+      if (stack.size() < 2) return std::nullopt;
+      const auto result = apply(term.kind, stack[stack.size() - 2], stack.back());
+      if (!result) return std::nullopt;
+      stack.pop_back();
+      stack.back() = *result;
+    }
+  }
+  return stack.size() == 1 ? std::optional(stack.back()) : std::nullopt;
+}
+
+std::string instance_name(const std::string& name, std::span<const DType> types) {
+  std::string text = name;
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    text += i == 0 ? "<" : ", ";
+    text += name_of(types[i]);
+  }
+  return types.empty() ? text : text + ">";
+}
+
+}  // namespace vecc::detail

@@ -1,0 +1,108 @@
+#pragma once
+
+// What the compiler tells the runtime about a function.
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <vecc/dtype.hpp>
+
+namespace vecc::detail {
+
+inline constexpr int max_operands = 64;
+
+/// A public function before its type parameters are chosen. Tuples are flattened.
+struct Prototype {
+  struct TypeParameter {
+    std::string name;
+    std::vector<DType> allowed;
+  };
+  struct Slot {
+    std::string name;         ///< Empty for an unnamed result.
+    DType type = DType::f32;  ///< Unless `type_parameter` is set.
+    int type_parameter = -1;
+    int rank = 0;  ///< Core dimensions.
+  };
+
+  std::string name;
+  std::string declaration;    ///< "add<T: number>(a: T, b: T) -> T"
+  std::string documentation;  ///< The comment lines above it, without their '#'.
+  std::vector<TypeParameter> type_parameters;
+  std::vector<Slot> inputs;
+  std::vector<Slot> outputs;
+};
+
+/// An integer formula over a call's dimensions, in postfix order.
+struct Extent {
+  enum class Kind : std::uint8_t {
+    constant,
+    dimension,  ///< `value` indexes Signature::dimensions.
+    add,
+    subtract,
+    multiply,
+    floor_divide
+  };
+  struct Term {
+    Kind kind = Kind::constant;
+    std::int64_t value = 0;
+    friend bool operator==(const Term&, const Term&) = default;
+  };
+
+  std::vector<Term> terms;
+
+  /// Nothing if the formula is empty, overflows or divides by zero.
+  [[nodiscard]] std::optional<std::int64_t> evaluate(
+      std::span<const std::int64_t> dimensions) const;
+  friend bool operator==(const Extent&, const Extent&) = default;
+};
+
+/// A function with its types chosen.
+struct Signature {
+  struct Dimension {
+    std::string name;
+    int input = -1;  ///< The i64 parameter that gives it, if it is given as a number.
+  };
+  struct Operand {
+    std::string name;
+    DType type = DType::f32;
+    std::vector<Extent> core;  ///< An input's are each one dimension or one constant.
+    /// An input that is read other than at the position that a phase or store is working on.
+    bool gathered = false;
+  };
+  /// Independent reductions over one extent, which run as one pass.
+  struct Phase {
+    Extent extent;             ///< Empty if it depends on the item.
+    std::vector<DType> state;  ///< The totals of its folds, in order.
+    bool ordered = false;      ///< Some fold does not commute.
+  };
+  struct FaultSite {
+    std::string location;  ///< "file:line:column"
+    std::string message;   ///< With "{}" where the offending value goes.
+    bool value_is_unsigned = false;
+  };
+
+  std::string name;
+  std::vector<DType> types;  ///< One for each type parameter.
+  std::vector<Dimension> dimensions;
+  std::vector<Operand> operands;  ///< Inputs, then outputs.
+  int input_count = 0;
+  std::vector<Phase> phases;
+  std::vector<FaultSite> fault_sites;  ///< Site n is entry n - 1. Empty if it cannot fault.
+  int cost = 0;            ///< Rough instructions for one element, with each loop's body once.
+  bool has_loops = false;  ///< A thread runs a loop, or a fold that is in no phase.
+
+  [[nodiscard]] std::span<const Operand> inputs() const {
+    return std::span(operands).first(static_cast<std::size_t>(input_count));
+  }
+  [[nodiscard]] std::span<const Operand> outputs() const {
+    return std::span(operands).subspan(static_cast<std::size_t>(input_count));
+  }
+};
+
+/// "add<f32>", or the bare name without types.
+std::string instance_name(const std::string& name, std::span<const DType> types);
+
+}  // namespace vecc::detail
