@@ -32,6 +32,11 @@ target_compile_options(vecc_internal INTERFACE
   $<$<BOOL:${VECC_WARNINGS_AS_ERRORS}>:-Werror>)
 target_link_libraries(vecc_internal INTERFACE fmt::fmt-header-only Boost::headers Threads::Threads)
 
+# Tests find their data relative to the executable, so that a bundle of them can be moved.
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/vecc")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/tests/cases" "${PROJECT_BINARY_DIR}/share/vecc/cases" SYMBOLIC)
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/examples" "${PROJECT_BINARY_DIR}/share/vecc/examples" SYMBOLIC)
+
 add_subdirectory(runtime)
 add_subdirectory(frontend)
 add_subdirectory(codegen)
