@@ -1,0 +1,84 @@
+#include <algorithm>
+#include <filesystem>
+
+#include <fmt/core.h>
+#include <vecc/device.hpp>
+
+#include "tools/vecc/commands.hpp"
+#include "tools/vecc/open_module.hpp"
+#include "tools/vecc/output_file.hpp"
+#include "tools/vecc/standard_streams.hpp"
+#include "tools/vecc/usage_error.hpp"
+
+namespace vecc::cli {
+namespace {
+
+/// The newest known architecture that the first GPU can run.
+int native_architecture() {
+  const int actual = Device::cuda().properties().architecture;
+  int best = 0;
+  for (const int known : codegen::known_architectures()) {
+    if (known <= actual) best = std::max(best, known);
+  }
+  if (best == 0) throw Error(fmt::format("this GPU, sm_{}, is too old for vecc", actual));
+  return best;
+}
+
+int architecture_for(const CompileRequest& request) {
+  if (request.architecture.empty()) {
+    if (request.emit != codegen::Emit::cubin) return codegen::BuildOptions().architecture;
+    throw UsageError("a cubin serves one architecture: add --arch sm_90, say, or --arch native");
+  }
+  if (request.architecture == "native") return native_architecture();
+  std::string names;
+  for (const int known : codegen::known_architectures()) {
+    const std::string name = fmt::format("sm_{}", known);
+    if (name == request.architecture) return known;
+    names += ", " + name;
+  }
+  throw UsageError(
+      fmt::format("unknown architecture '{}'; choose from native{}", request.architecture, names));
+}
+
+std::filesystem::path output_path(const CompileRequest& request) {
+  if (!request.output.empty()) return request.output;
+  std::filesystem::path name = std::filesystem::path(request.source).filename();
+  switch (request.emit) {
+    case codegen::Emit::cubin:
+      return name.replace_extension(".cubin");
+    case codegen::Emit::llvm:
+      return name.replace_extension(".ll");
+    case codegen::Emit::ptx:
+      break;
+  }
+  return name.replace_extension(".ptx");
+}
+
+}  // namespace
+
+void compile_file(const CompileRequest& request) {
+  const std::filesystem::path output = output_path(request);
+  if (is_same_file(output, request.source)) {
+    throw UsageError(fmt::format("the output would overwrite {}", request.source));
+  }
+  const codegen::BuildOptions options{architecture_for(request), request.emit, request.types};
+  const std::string code = codegen::build(read_source(request.source), request.source, options);
+  OutputFile file(output, code.size());
+  std::ranges::copy(code, file.bytes().begin());
+  file.commit();
+}
+
+bool check_files(const std::vector<std::string>& sources) {
+  bool clean = true;
+  for (const std::string& source : sources) {
+    try {
+      codegen::check(read_source(source), source);
+    } catch (const Error& error) {
+      report(error);
+      clean = false;
+    }
+  }
+  return clean;
+}
+
+}  // namespace vecc::cli

@@ -1,0 +1,33 @@
+#include <fmt/core.h>
+#include <vecc/device.hpp>
+#include <vecc/error.hpp>
+
+#include "tools/vecc/commands.hpp"
+#include "tools/vecc/standard_streams.hpp"
+
+namespace vecc::cli {
+namespace {
+
+std::string describe(Device device) {
+  const DeviceProperties& properties = device.properties();
+  const std::string processors =
+      device.is_gpu()
+          ? fmt::format("sm_{}, {} multiprocessors", properties.architecture, properties.processors)
+          : fmt::format("{} threads", properties.processors);
+  return fmt::format("{:<8}{}, {}, {:.1f} GiB{}\n", device.name(), properties.model, processors,
+                     static_cast<double>(properties.memory_bytes) / (1 << 30),
+                     properties.has_watchdog ? ", display watchdog" : "");
+}
+
+}  // namespace
+
+void list_devices() {
+  for (const Device device : Device::all()) print(describe(device));
+  try {
+    Device::cuda();
+  } catch (const Error& reason) {
+    print(fmt::format("No GPU: {}\n", reason.what()));
+  }
+}
+
+}  // namespace vecc::cli

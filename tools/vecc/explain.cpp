@@ -1,0 +1,73 @@
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "tools/vecc/call.hpp"
+#include "tools/vecc/standard_streams.hpp"
+
+namespace vecc::cli {
+namespace {
+
+std::string as_text(const Explanation& plan) {
+  std::string text;
+  const auto line = [&](std::string_view heading, const auto& value) {
+    text += fmt::format("{:<10}{}\n", heading, value);
+  };
+  line("function", plan.function);
+  line("device", plan.device);
+  for (const Explanation::Result& result : plan.results) {
+    line("result", fmt::format("{}{}{} {}", result.name, result.name.empty() ? "" : ": ",
+                               name_of(result.type), to_string(result.shape)));
+  }
+  line("schedule", plan.schedule);
+  line("variant", plan.variant);
+  for (const std::string& reason : plan.reasons) line("why", reason);
+  line("launches", plan.launch_count);
+  for (const Explanation::Launch& launch : plan.launches) {
+    line("", fmt::format("grid {}, block {}, {} bytes shared: {}", launch.grid, launch.block,
+                         launch.shared_bytes, launch.work));
+  }
+  const std::int64_t unlisted = plan.launch_count - std::ssize(plan.launches);
+  if (unlisted > 0) line("", fmt::format("and {} more", unlisted));
+  line("moves", fmt::format("{} bytes", plan.bytes_moved));
+  line("scratch", fmt::format("{} bytes", plan.scratch_bytes));
+  line("faults", plan.may_fault ? "possible, so the call waits for its kernel" : "none possible");
+  return text;
+}
+
+std::string as_json_text(const Explanation& plan) {
+  using Json = nlohmann::ordered_json;
+  Json results = Json::array();
+  for (const Explanation::Result& result : plan.results) {
+    results.push_back({{"name", result.name},
+                       {"type", name_of(result.type)},
+                       {"shape", std::vector(result.shape.begin(), result.shape.end())}});
+  }
+  Json launches = Json::array();
+  for (const Explanation::Launch& launch : plan.launches) {
+    launches.push_back({{"grid", launch.grid},
+                        {"block", launch.block},
+                        {"shared_bytes", launch.shared_bytes},
+                        {"work", launch.work}});
+  }
+  const Json whole{{"function", plan.function},
+                   {"device", plan.device},
+                   {"results", results},
+                   {"schedule", plan.schedule},
+                   {"variant", plan.variant},
+                   {"reasons", plan.reasons},
+                   {"launch_count", plan.launch_count},
+                   {"launches", launches},
+                   {"bytes_moved", plan.bytes_moved},
+                   {"scratch_bytes", plan.scratch_bytes},
+                   {"may_fault", plan.may_fault}};
+  return whole.dump(2) + '\n';
+}
+
+}  // namespace
+
+void explain_call(const CallRequest& request, bool as_json) {
+  const Explanation plan = Call(request).explain();
+  print(as_json ? as_json_text(plan) : as_text(plan));
+}
+
+}  // namespace vecc::cli
