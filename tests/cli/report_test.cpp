@@ -1,0 +1,45 @@
+#include "tests/cli/command_fixture.hpp"
+
+namespace vecc::test {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class Report : public CommandTest {
+ protected:
+  Report() { write("x.npy", npy("<f4", "(2, 3)", bytes_of<float>({1, 2, 3, 4, 5, 6}))); }
+};
+
+TEST_F(Report, ExplainShowsThePlanAndRunsNothing) {
+  EXPECT_THAT(output_of("vecc explain k.vec add x.npy 1 --device cpu -o y.npy"),
+              AllOf(HasSubstr("function  add<f32>\n"), HasSubstr("result    f32 (2, 3)\n"),
+                    HasSubstr("schedule  map\n"), ContainsRegex("grid [0-9]+, block [0-9]+")));
+  EXPECT_THAT(output_of("vecc explain k.vec quotient 1 0 --device cpu"),
+              HasSubstr("faults    possible"));
+  EXPECT_THAT(listing(), ElementsAre("k.vec", "x.npy"));
+}
+
+TEST_F(Report, ExplainWritesJson) {
+  EXPECT_THAT(output_of("vecc explain k.vec bounds x.npy --axis 0 --device cpu --json >plan.json &&"
+                        "tr -d ' \\n' <plan.json"),
+              AllOf(HasSubstr(R"({"name":"hi","type":"f32","shape":[3]})"),
+                    HasSubstr(R"("bytes_moved":48,)"), HasSubstr(R"("may_fault":false})")));
+}
+
+TEST_F(Report, BenchComparesWithTheCopyRate) {
+  EXPECT_THAT(output_of("vecc bench k.vec add x.npy 1"),
+              AllOf(HasSubstr("add<f32> on "), ContainsRegex("[0-9.]+ µs a call"),
+                    ContainsRegex("copy rate of [0-9.]+ GB/s")));
+  expect_failure("vecc bench k.vec quotient 1 0", 1, "zero");
+}
+
+TEST_F(Report, DevicesSaysWhyThereIsNoGpu) {
+  EXPECT_THAT(output_of("CUDA_VISIBLE_DEVICES= vecc devices"),
+              ContainsRegex("^cpu +.* threads.*\nNo GPU: .+"));
+}
+
+}  // namespace
+}  // namespace vecc::test
