@@ -1,0 +1,26 @@
+add_executable(vecc_bench main.cpp measure.cpp operations.cpp random_array.cpp workload.cpp)
+target_link_libraries(vecc_bench PRIVATE vecc_tool_support CLI11::CLI11 nlohmann_json::nlohmann_json)
+file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/share/vecc/bench" SYMBOLIC)
+
+add_custom_target(benchmarks)
+add_dependencies(benchmarks vecc_bench)
+
+# Only this peer needs nvcc and CUB, so CUDA is not one of the project's languages.
+set(cuda_roots ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda)
+find_program(VECC_NVCC nvcc HINTS ${cuda_roots} PATH_SUFFIXES bin)
+if(VECC_NVCC)
+  file(REAL_PATH "${VECC_NVCC}" nvcc)
+  cmake_path(GET nvcc PARENT_PATH nvcc_directory)
+  find_path(VECC_CUB_INCLUDE_DIR cub/device/device_transform.cuh
+    PATHS "${nvcc_directory}/../include" PATH_SUFFIXES cccl NO_DEFAULT_PATH)
+endif()
+if(VECC_CUB_INCLUDE_DIR)
+  set(VECC_CUB_ARCH sm_90 CACHE STRING "The GPU that the CUB benchmark is built for")
+  set(cub_bench "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/cub_bench")
+  add_custom_command(OUTPUT "${cub_bench}"
+    COMMAND "${VECC_NVCC}" -std=c++20 -O2 "-arch=${VECC_CUB_ARCH}" "-I${PROJECT_SOURCE_DIR}"
+            "${CMAKE_CURRENT_SOURCE_DIR}/cub_bench.cu" -o "${cub_bench}"
+    DEPENDS cub_bench.cu "${PROJECT_SOURCE_DIR}/tools/vecc/timing.hpp" VERBATIM)
+  add_custom_target(cub_benchmark DEPENDS "${cub_bench}")
+  add_dependencies(benchmarks cub_benchmark)
+endif()

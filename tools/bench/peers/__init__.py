@@ -1,0 +1,1 @@
+"""The Python libraries that vecc is compared with. Importing one's module imports the library."""

@@ -1,0 +1,44 @@
+"""JAX, with every operation under jit."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import jax.scipy.special
+
+from peers.peer import Array, Function, Peer, formulas
+from workloads import Workload
+
+
+class Jax(Peer):
+    def __init__(self, device: str) -> None:
+        jax.config.update("jax_platforms", device)  # Or it would fall back on the CPU.
+        self.version = jax.__version__
+        self.compiled: dict[str, Function] = {}
+        self.resize = jax.jit(jnp.resize, static_argnums=1)
+
+    def function(self, workload: Workload) -> Function:
+        # Off where possible, as by default: it also widens the indices of argmin.
+        jax.config.update("jax_enable_x64", workload.type == "f64")
+        if workload.name not in self.compiled:
+            chosen = formulas(jnp, jax.scipy.special.erf, workload.axis) | {
+                "gelu": lambda x: jax.nn.gelu(x, approximate=False),
+                "softmax": lambda x: jax.nn.softmax(x, workload.axis),
+            }
+            shapes = [jax.ShapeDtypeStruct(shape, workload.numpy_type) for shape in workload.shapes]
+            lowered = jax.jit(chosen[workload.operation]).lower(*shapes)
+            self.compiled[workload.name] = lowered.compile()
+        return self.compiled[workload.name]
+
+    def prepare(self, workload: Workload) -> None:
+        self.function(workload)
+        self.wait(self.inputs(workload))  # Filling each shape is a compilation too.
+
+    def repeated(self, pattern: Array, shape: list[int]) -> Array:
+        return self.resize(pattern, tuple(shape))
+
+    def wait(self, result: Any) -> None:
+        jax.block_until_ready(result)
+
+    def release_memory(self) -> None:
+        """JAX has no call for it. Its pool stays at the size of the largest workload."""

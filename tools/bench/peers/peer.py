@@ -1,0 +1,93 @@
+"""What every Python peer provides, and the formulas that array libraries share."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from workloads import Workload
+
+Array = Any
+Function = Callable[..., Any]
+
+RATE = 0.02
+VOLATILITY = 0.3
+SQRT_HALF = math.sqrt(0.5)
+
+
+class Peer(ABC):
+    version: str
+
+    @abstractmethod
+    def function(self, workload: Workload) -> Function | None:
+        """What to call on the inputs, if the library suits the workload. It allocates results."""
+
+    @abstractmethod
+    def repeated(self, pattern: Array, shape: list[int]) -> Array:
+        """A device array that is filled with copies of a NumPy vector."""
+
+    @abstractmethod
+    def wait(self, result: Any) -> None:
+        """Returns once the call that gave `result`, and those before it, have finished."""
+
+    @abstractmethod
+    def release_memory(self) -> None:
+        """Leaves the device's memory to the other peers."""
+
+    def inputs(self, workload: Workload) -> list[Array]:
+        """Random data that repeat with a prime period, so that little has to be uploaded."""
+        generator = np.random.default_rng(0)
+        low, high = workload.range
+        return [
+            self.repeated(generator.uniform(low, high, 65_521).astype(workload.numpy_type), shape)
+            for shape in workload.shapes
+        ]
+
+    def prepare(self, workload: Workload) -> None:
+        """Compiles what it can, while other peers do the same, and keeps the device nearly idle."""
+        small = workload.shortened(2048)
+        if function := self.function(small):
+            self.wait(function(*self.inputs(small)))
+
+
+def formulas(xp: Any, erf: Function, axis: int) -> dict[str, Function]:
+    """Every operation as whole-array expressions, for a module `xp` that resembles NumPy."""
+
+    def normal_cdf(x: Array) -> Array:
+        return 0.5 * (1 + erf(x * SQRT_HALF))
+
+    def black_scholes(price: Array, strike: Array, years: Array) -> tuple[Array, Array]:
+        spread = VOLATILITY * xp.sqrt(years)
+        d1 = (xp.log(price / strike) + (RATE + 0.5 * VOLATILITY**2) * years) / spread
+        discounted = strike * xp.exp(-RATE * years)
+        call = price * normal_cdf(d1) - discounted * normal_cdf(d1 - spread)
+        return call, call - price + discounted
+
+    def softmax(x: Array) -> Array:
+        powers = xp.exp(x - x.max(axis, keepdims=True))
+        return powers / powers.sum(axis, keepdims=True)
+
+    def squared_distances(points: Array, others: Array) -> Array:
+        return ((points[:, None, :] - others[None, :, :]) ** 2).sum(-1)
+
+    def along(x: Array) -> int | None:
+        # Some libraries keep their best kernels for reductions that name no axis.
+        return None if x.ndim == 1 else axis
+
+    return {
+        "add": lambda a, b: a + b,
+        "multiply": lambda a, b: a * b,
+        "gelu": lambda x: x * normal_cdf(x),
+        "black_scholes": black_scholes,
+        "add_transposed": lambda a, b: a + b.T,
+        "difference": lambda x: x[1:] - x[:-1],
+        "sum": lambda x: x.sum(along(x)),
+        "dot": xp.dot,
+        "argmax": lambda x: x.argmax(along(x)),
+        "stats": lambda x: (x.mean(along(x)), x.var(along(x)), x.min(along(x)), x.max(along(x))),
+        "softmax": softmax,
+        "nearest": lambda points, centres: squared_distances(points, centres).argmin(-1),
+        "kernel_sum": lambda points, others: xp.exp(-squared_distances(points, others)).sum(-1),
+    }

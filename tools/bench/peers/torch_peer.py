@@ -1,0 +1,92 @@
+"""PyTorch, eager and under torch.compile."""
+
+import contextlib
+import math
+from typing import Any
+
+import torch
+
+from peers.peer import Array, Function, Peer, formulas
+from workloads import Workload
+
+
+def operations(axis: int) -> dict[str, Function]:
+    def stats(x: Array) -> tuple[Array, ...]:
+        along = None if x.ndim == 1 else axis
+        variance, mean = torch.var_mean(x, along, correction=0)
+        return mean, variance, *torch.aminmax(x, dim=along)
+
+    return formulas(torch, torch.erf, axis) | {
+        "gelu": lambda x: torch.nn.functional.gelu(x),
+        "stats": stats,
+        "softmax": lambda x: torch.softmax(x, axis),
+    }
+
+
+class Eager(Peer):
+    def __init__(self, device: str) -> None:
+        self.version = torch.__version__
+        self.device = device
+
+    def function(self, workload: Workload) -> Function:
+        # Without fusion, cdist saves a temporary array with a third axis.
+        chosen = operations(workload.axis) | {
+            "nearest": lambda points, centres: torch.cdist(points, centres).argmin(-1),
+            "kernel_sum": lambda a, b: torch.cdist(a, b).square_().neg_().exp_().sum(-1),
+        }
+        return chosen[workload.operation]
+
+    def repeated(self, pattern: Array, shape: list[int]) -> Array:
+        size = math.prod(shape)
+        copies = torch.from_numpy(pattern).to(self.device).repeat(-(-size // pattern.size))
+        return copies[:size].view(shape).clone()
+
+    def wait(self, result: Any) -> None:
+        if self.device == "cuda":
+            torch.cuda.synchronize()
+
+    def release_memory(self) -> None:
+        torch.cuda.empty_cache()
+
+
+class _NotYetError(Exception):
+    """Stops a compiled function before its first launch."""
+
+
+class Compiled(Eager):
+    def __init__(self, device: str) -> None:
+        super().__init__(device)
+        self.compiled: dict[str, Function] = {}
+        self.preparing = False
+        torch._dynamo.config.recompile_limit = 64  # One formula serves many shapes.
+
+    def function(self, workload: Workload) -> Function:
+        if workload.name not in self.compiled:
+            # torch.dot would stay a call to cuBLAS, which the eager peer times.
+            chosen = operations(workload.axis) | {"dot": lambda x, y: (x * y).sum()}
+            self.compiled[workload.name] = torch.compile(
+                chosen[workload.operation], backend=self._inductor, dynamic=False, fullgraph=True
+            )
+        return self.compiled[workload.name]
+
+    def prepare(self, workload: Workload) -> None:
+        dtype = getattr(torch, workload.numpy_type)
+        inputs = [torch.empty(shape, dtype=dtype, device=self.device) for shape in workload.shapes]
+        self.preparing = True
+        try:
+            with contextlib.suppress(_NotYetError):
+                self.function(workload)(*inputs)
+        finally:
+            self.preparing = False
+
+    def _inductor(self, graph: Any, example_inputs: list[Array]) -> Function:
+        """The default backend. Its first launch picks kernels by timing them, so it has to wait
+        until this process has the device to itself."""
+        launch = torch._dynamo.lookup_backend("inductor")(graph, example_inputs)
+
+        def launch_when_alone(*inputs: Array) -> Any:
+            if self.preparing:
+                raise _NotYetError
+            return launch(*inputs)
+
+        return launch_when_alone

@@ -1,0 +1,62 @@
+#include "tools/bench/random_array.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <random>
+
+namespace vecc::bench {
+namespace {
+
+AnyArray flat_part(const AnyArray& array, std::int64_t start, std::int64_t count) {
+  return array.restride({count}, {1}, start);
+}
+
+/// Uploads the pattern once, and doubles it on the device until the array is full.
+void fill_repeating(const AnyArray& array, const AnyArray& pattern) {
+  std::int64_t filled = std::min(array.size(), pattern.size());
+  flat_part(array, 0, filled).assign(flat_part(pattern, 0, filled));
+  for (; filled < array.size(); filled *= 2) {
+    const std::int64_t count = std::min(filled, array.size() - filled);
+    flat_part(array, filled, count).assign(flat_part(array, 0, count));
+  }
+  array.device().synchronize();
+}
+
+}  // namespace
+
+RandomArray::RandomArray(DType type, const Dims& shape, Range range, unsigned seed, Device device)
+    : array_(AnyArray::empty(type, shape, device)), peak_(array_.size() / 3 * 2) {
+  const AnyArray host = AnyArray::empty(type, {period + 1});
+  std::mt19937 generator(seed);
+  const double span = range.high - range.low;
+  visit(type, [&]<class T>(std::type_identity<T>) {
+    T* elements = static_cast<T*>(host.address());
+    std::generate_n(elements, period, [&] {
+      return static_cast<T>(range.low + span * 0x1p-32 * static_cast<double>(generator()));
+    });
+    elements[period] = static_cast<T>(range.high + span / 4);
+  });
+  values_ = fetch(host, 0, host.size());
+  if (array_.size() == 0) return;
+  fill_repeating(array_, flat_part(host, 0, period));
+  flat_part(array_, peak_, 1).assign(flat_part(host, period, 1));
+  device.synchronize();
+}
+
+AnyArray poisoned_array(DType type, const Dims& shape, Device device) {
+  const AnyArray pattern = AnyArray::empty(type, {1 << 16});
+  std::memset(pattern.address(), 0xff, pattern.size() * size_of(type));
+  AnyArray array = AnyArray::empty(type, shape, device);
+  fill_repeating(array, pattern);
+  return array;
+}
+
+std::vector<double> fetch(const AnyArray& array, std::int64_t start, std::int64_t count) {
+  const AnyArray host = flat_part(array, start, count).copy_to(Device::cpu());
+  return visit(host.type(), [&]<class T>(std::type_identity<T>) {
+    const T* elements = static_cast<const T*>(host.address());
+    return std::vector<double>(elements, elements + count);
+  });
+}
+
+}  // namespace vecc::bench

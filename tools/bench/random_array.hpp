@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <vecc/any_array.hpp>
+
+#include "tools/bench/workload.hpp"
+
+namespace vecc::bench {
+
+/// Random values on a device that the host can look up without holding or fetching them all.
+/// They repeat with a prime period, but for one peak above the range that tells a late position
+/// from an early one.
+class RandomArray {
+ public:
+  RandomArray(DType type, const Dims& shape, Range range, unsigned seed, Device device);
+
+  [[nodiscard]] const AnyArray& array() const { return array_; }
+  [[nodiscard]] std::int64_t length(int axis) const {
+    return array_.shape()[axis < 0 ? axis + array_.rank() : axis];
+  }
+  /// The element at a position in C order.
+  double operator[](std::int64_t position) const {
+    return values_[position == peak_ ? period : position % period];
+  }
+
+ private:
+  static constexpr std::int64_t period = 1'048'573;
+
+  AnyArray array_;
+  std::int64_t peak_;
+  std::vector<double> values_;  ///< One period, then the peak.
+};
+
+/// An array of NaNs or all ones, so that an element which a kernel forgets cannot pass for right.
+AnyArray poisoned_array(DType type, const Dims& shape, Device device);
+
+/// `count` elements from a position in C order.
+std::vector<double> fetch(const AnyArray& array, std::int64_t start, std::int64_t count);
+
+}  // namespace vecc::bench

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include <vecc/dims.hpp>
+#include <vecc/dtype.hpp>
+
+namespace vecc::bench {
+
+/// Where random values lie.
+struct Range {
+  double low = 0;
+  double high = 1;
+};
+
+/// A row of workloads.json.
+struct Workload {
+  std::string name;
+  std::string group;
+  std::string operation;
+  bool fast = false;  ///< Calls the `@fast` twin of the operation's function.
+  DType type = DType::f32;
+  Range range;
+  std::vector<Dims> shapes;
+  int axis = -1;
+};
+
+/// The rows of the file, with no axis longer than `max_length`. A fast row is followed by a copy
+/// in the default mode, whose name ends in "_default".
+std::vector<Workload> load_workloads(const std::filesystem::path& path, std::int64_t max_length);
+
+}  // namespace vecc::bench

@@ -1,0 +1,38 @@
+"""The rows of workloads.json, which vecc_bench reads too."""
+
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    group: str
+    title: str
+    operation: str
+    shapes: list[list[int]]
+    type: str = "f32"
+    range: tuple[float, float] = (0, 1)
+    axis: int = -1
+    target: float = 1
+    """The fastest peer's time over vecc's."""
+    fast: bool = False
+    """The target is for @fast; the default mode is reported beside it."""
+
+    @property
+    def numpy_type(self) -> str:
+        return {"u8": "uint8", "f16": "float16", "f32": "float32", "f64": "float64"}[self.type]
+
+    def shortened(self, max_length: int) -> Self:
+        shapes = [[min(length, max_length) for length in shape] for shape in self.shapes]
+        return replace(self, shapes=shapes)
+
+
+FULL_LENGTH = 1 << 30
+
+
+def load_workloads(max_length: int) -> list[Workload]:
+    rows = json.loads(Path(__file__).with_name("workloads.json").read_text())
+    return [Workload(**row).shortened(max_length) for row in rows]
