@@ -19,7 +19,6 @@ dependencies:
   - cli11
   - fmt
   - libboost-devel
-  - libdivide
   - nlohmann_json
   - utfcpp
   - xxhash

@@ -13,6 +13,7 @@ from workloads import Workload
 class Jax(Peer):
     def __init__(self, device: str) -> None:
         jax.config.update("jax_platforms", device)  # Or it would fall back on the CPU.
+        jax.devices()
         self.version = jax.__version__
         self.compiled: dict[str, Function] = {}
         self.resize = jax.jit(jnp.resize, static_argnums=1)
