@@ -44,7 +44,7 @@ std::int64_t parse_length(const std::string& text) {
   if (text.starts_with("2^")) {
     const auto exponent = cli::parse_whole<unsigned>(text.substr(2));
     if (exponent && *exponent < 63) return std::int64_t{1} << *exponent;
-  } else if (const auto length = cli::parse_whole<std::int64_t>(text)) {
+  } else if (const auto length = cli::parse_whole<std::int64_t>(text); length >= 0) {
     return *length;
   }
   throw cli::UsageError(fmt::format("'{}' is not a length such as 1000 or 2^20", text));
