@@ -1,0 +1,49 @@
+set(lexer "${CMAKE_CURRENT_BINARY_DIR}/lexer.cpp")
+add_custom_command(OUTPUT "${lexer}"
+  COMMAND "${VECC_RE2C}" -W --no-generation-date -o "${lexer}" "${CMAKE_CURRENT_SOURCE_DIR}/syntax/lexer.re"
+  DEPENDS syntax/lexer.re VERBATIM)
+find_path(VECC_UTF8_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+
+add_library(vecc_frontend OBJECT
+  "${lexer}"
+  check/builtins.cpp
+  check/laws.cpp
+  check/prototype.cpp
+  check/recursion.cpp
+  check/resolve.cpp
+  check/suggest.cpp
+  ir/builder.cpp
+  ir/finish.cpp
+  ir/graph.cpp
+  ir/interpreter.cpp
+  ir/linear.cpp
+  ir/ranges.cpp
+  ir/rewrite.cpp
+  ir/scalar.cpp
+  ir/simplify.cpp
+  lower/arrays.cpp
+  lower/calls.cpp
+  lower/comparisons.cpp
+  lower/context.cpp
+  lower/entry.cpp
+  lower/expressions.cpp
+  lower/extents.cpp
+  lower/generics.cpp
+  lower/integers.cpp
+  lower/loops.cpp
+  lower/math.cpp
+  lower/operators.cpp
+  lower/reductions.cpp
+  lower/statements.cpp
+  lower/types.cpp
+  lower/value.cpp
+  program.cpp
+  source/diagnostics.cpp
+  source/source.cpp
+  syntax/parse_expressions.cpp
+  syntax/parse_items.cpp
+  syntax/parse_statements.cpp
+  syntax/token_stream.cpp)
+target_include_directories(vecc_frontend SYSTEM PRIVATE "${VECC_UTF8_INCLUDE_DIR}")
+target_link_libraries(vecc_frontend PRIVATE vecc_internal)
+vecc_embed_text(vecc_frontend prelude.vec prelude_source)

@@ -24,8 +24,8 @@ class Program {
   /// CompileError if the body is wrong for those types. Any thread may call it.
   [[nodiscard]] ir::Function instantiate(int function, std::span<const DType> types) const;
 
-  /// Tries each `reduce` on sample values. Throws CompileError with a counter-example if an operator
-  /// is not associative, an identity is not one, or `@commutative` is false.
+  /// Tries each `reduce` on sample values. Throws CompileError with a counter-example if an
+  /// operator is not associative, an identity is not one, or `@commutative` is false.
   void check_laws() const;
 
  private:

@@ -7,6 +7,7 @@
 // bound, and codegen is free to hoist, sink, share and vectorise. Faults are values too.
 
 #include <cstdint>
+#include <deque>
 #include <span>
 #include <vector>
 
@@ -25,7 +26,7 @@ enum class Op : std::uint8_t {
   argument,   // payload: the input, which has no core dimensions
   dimension,  // payload: the dimension; an i64 that is never negative
   load,       // payload: the input; operands: an i64 for each core axis. Zero if out of range.
-  index,      // A bound i64 in [0, operand 0). payload: tells such variables apart.
+  index,      // A bound i64 in [0, operand 0), which may be negative. payload: tells them apart.
   variable,   // A bound value of a loop or fold. payload: likewise.
 
   cast,  // Between any two types, rounding once. To an integer it saturates floats, NaN giving 0.
@@ -104,7 +105,14 @@ struct Node {
   bool fast = false;            // From a @fast function.
   std::uint64_t payload = 0;
   std::vector<NodeId> operands;
+  /// Its type is only a default, which its use may still replace. Never set in a Function.
+  bool open = false;
+
+  friend bool operator==(const Node&, const Node&) = default;
 };
+
+/// Whether `op` binds variables: each is bound by one such node, except a phase's index.
+constexpr bool is_binder(Op op) { return op == Op::loop || op == Op::fold; }
 
 ///   variables = initial
 ///   for index in its range, while condition: variables = next
@@ -144,6 +152,10 @@ struct Fold {
   Nodes merge;
 };
 
+/// The nodes that Graph::loop and Graph::fold read back.
+Node to_node(const Loop& loop);
+Node to_node(const Fold& fold);
+
 class Graph {
  public:
   [[nodiscard]] const Node& operator[](NodeId id) const;
@@ -158,6 +170,19 @@ class Graph {
 
   /// Whether 0 <= position < extent wherever the indices in `position` are in their ranges.
   [[nodiscard]] bool proves_within(NodeId position, NodeId extent) const;
+
+  /// The index, then the variables, of a loop or fold.
+  [[nodiscard]] std::vector<NodeId> bound_variables(NodeId id) const;
+
+  /// Adds `node` as it is. Builder is what simplifies nodes and shares equal ones.
+  NodeId append(Node node);
+
+ private:
+  std::uint32_t find_free_variables(NodeId id);
+
+  std::deque<Node> nodes_;  // A deque, so that references outlive growth.
+  std::vector<std::uint32_t> set_of_node_;
+  std::vector<std::vector<NodeId>> variable_sets_{1};  // The first is empty.
 };
 
 }  // namespace vecc::ir

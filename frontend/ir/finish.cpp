@@ -1,0 +1,172 @@
+#include "frontend/ir/finish.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "frontend/ir/linear.hpp"
+#include "frontend/ir/ranges.hpp"
+#include "frontend/ir/walk.hpp"
+
+namespace vecc::ir {
+namespace {
+
+using detail::Extent;
+
+template <class Visit>
+void for_each_root(Store& store, const Visit& visit) {
+  std::ranges::for_each(store.indices, visit);
+  std::ranges::for_each(store.values, visit);
+  if (store.fault) {
+    visit(store.fault->site);
+    visit(store.fault->value);
+  }
+}
+
+template <class Visit>
+void for_each_root(Function& function, const Visit& visit) {
+  for (auto& extents : function.extents) std::ranges::for_each(extents, visit);
+  for (Store& store : function.stores) for_each_root(store, visit);
+}
+
+void copy_used_nodes(Function& function, const Graph& draft) {
+  std::vector<bool> used(draft.size());
+  for_each_root(function, [&](NodeId root) { used[root] = true; });
+  for (NodeId id = draft.size(); id-- > 0;) {
+    if (!used[id]) continue;
+    for (const NodeId operand : draft[id].operands) used[operand] = true;
+  }
+  std::vector<NodeId> copies(draft.size());
+  for (NodeId id = 0; id < draft.size(); ++id) {
+    if (!used[id]) continue;
+    Node node = draft[id];
+    for (NodeId& operand : node.operands) operand = copies[operand];
+    copies[id] = function.graph.append(std::move(node));
+  }
+  for_each_root(function, [&](NodeId& root) { root = copies[root]; });
+}
+
+bool is_phase(const Graph& graph, NodeId id) {
+  return graph[id].op == Op::fold && graph.free_variables(id).empty();
+}
+
+void form_phases(Function& function) {
+  const Graph& graph = function.graph;
+  std::vector<int> passes_needed(graph.size());
+  std::map<std::pair<int, NodeId>, std::vector<NodeId>> groups;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    for (const NodeId operand : graph[id].operands) {
+      passes_needed[id] = std::max(passes_needed[id], passes_needed[operand]);
+    }
+    if (is_phase(graph, id)) groups[{++passes_needed[id], graph.fold(id).index}].push_back(id);
+  }
+  for (const auto& [key, folds] : groups) {
+    const NodeId index = key.second;
+    detail::Signature::Phase summary{formula_of(graph, graph[index].operands[0]), {}};
+    for (const NodeId id : folds) {
+      const Fold fold = graph.fold(id);
+      for (const NodeId total : fold.left) summary.state.push_back(graph[total].type);
+      summary.ordered |= !fold.commutative;
+    }
+    function.phases.push_back({index, folds});
+    function.signature.phases.push_back(std::move(summary));
+  }
+}
+
+bool loads_at_shared_indices(const Function& function, const Node& load) {
+  const std::vector<NodeId>& extents = function.extents[load.payload];
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    const Node& position = function.graph[load.operands[axis]];
+    if (position.op != Op::index || position.payload != extents.size() - 1 - axis ||
+        position.operands[0] != extents[axis]) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void mark_gathered_inputs(Function& function) {
+  const Graph& graph = function.graph;
+  auto& operands = function.signature.operands;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (graph[id].op == Op::load && !loads_at_shared_indices(function, graph[id])) {
+      operands[graph[id].payload].gathered = true;
+    }
+  }
+  // A store of several axes reads an input of fewer axes more than once.
+  for (Store& store : function.stores) {
+    if (store.indices.size() < 2) continue;
+    std::vector<NodeId> roots;
+    for_each_root(store, [&](NodeId root) { roots.push_back(root); });
+    walk(graph, roots, [&](NodeId id) {
+      if (graph[id].op == Op::load && graph[id].operands != store.indices) {
+        operands[graph[id].payload].gathered = true;
+      }
+      return !graph.free_variables(id).empty();
+    });
+  }
+}
+
+int cost_of(const Node& node) {
+  if (node.op >= Op::loop || (node.op < Op::cast && node.op != Op::load)) return 0;
+  const int words = size_of(node.type) == 8 ? 2 : 1;
+  if (node.op >= Op::cbrt) return node.fast ? 4 * words : 20 * words;
+  const bool iterates = node.op == Op::divide || node.op == Op::remainder || node.op >= Op::sqrt;
+  return iterates && !node.fast ? 8 * words : 1;
+}
+
+bool append_formula(const Graph& graph, NodeId id, Extent& formula, int& fuel) {
+  const Node& node = graph[id];
+  if (--fuel < 0) return false;
+  const auto operand = [&](std::size_t i) {
+    return append_formula(graph, node.operands[i], formula, fuel);
+  };
+  const auto push = [&](Extent::Kind kind, std::int64_t value = 0) {
+    formula.terms.push_back({kind, value});
+    return true;
+  };
+  const auto payload = static_cast<std::int64_t>(node.payload);
+  if (const auto divisor = constant_divisor(graph, id)) {
+    const bool floors =
+        node.op == Op::shift_right || RangeProver(graph).proves_at_least(node.operands[0], 0);
+    return floors && operand(0) && push(Extent::Kind::constant, *divisor) &&
+           push(Extent::Kind::floor_divide);
+  }
+  switch (node.op) {
+    case Op::constant:
+      return push(Extent::Kind::constant, payload);
+    case Op::dimension:
+      return push(Extent::Kind::dimension, payload);
+    case Op::add:
+      return operand(0) && operand(1) && push(Extent::Kind::add);
+    case Op::subtract:
+      return operand(0) && operand(1) && push(Extent::Kind::subtract);
+    case Op::multiply:
+      return operand(0) && operand(1) && push(Extent::Kind::multiply);
+    default:
+      return false;
+  }
+}
+
+}  // namespace
+
+Extent formula_of(const Graph& graph, NodeId extent) {
+  Extent formula;
+  int fuel = 64;
+  return append_formula(graph, extent, formula, fuel) ? formula : Extent{};
+}
+
+void finish(Function& function, const Graph& draft) {
+  copy_used_nodes(function, draft);
+  form_phases(function);
+  mark_gathered_inputs(function);
+  const Graph& graph = function.graph;
+  detail::Signature& signature = function.signature;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    signature.cost += cost_of(graph[id]);
+    signature.has_loops |= is_binder(graph[id].op) && !is_phase(graph, id);
+  }
+  const auto can_fault = [](const Store& store) { return store.fault.has_value(); };
+  if (std::ranges::none_of(function.stores, can_fault)) signature.fault_sites.clear();
+}
+
+}  // namespace vecc::ir

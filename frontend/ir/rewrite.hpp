@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "frontend/ir/builder.hpp"
+
+namespace vecc::ir {
+
+/// Rebuilds nodes from their rewritten operands. It does not recurse, as graphs can be very deep.
+class Rewriter {
+ public:
+  explicit Rewriter(Builder& builder) : builder_(builder) {}
+  virtual ~Rewriter() = default;
+
+  NodeId operator()(NodeId root);
+
+ protected:
+  /// The result for `id`, if it does not come from rebuilding.
+  virtual std::optional<NodeId> shortcut(NodeId id) = 0;
+  /// Edits a node whose operands have been rewritten.
+  virtual void adjust(Node& /*node*/) {}
+
+  Builder& builder_;
+  std::unordered_map<NodeId, NodeId> rewritten_;
+
+ private:
+  bool is_ready(NodeId id);
+  std::optional<NodeId> try_rebuild(NodeId id);
+  std::optional<NodeId> try_rebuild_operands(NodeId id);
+  std::optional<NodeId> try_rebuild_binder(NodeId id);
+
+  std::vector<NodeId> pending_;
+};
+
+/// Replaces free indices and variables, all at once.
+class Substitution final : public Rewriter {
+ public:
+  Substitution(Builder& builder, std::unordered_map<NodeId, NodeId> replacements);
+
+ private:
+  std::optional<NodeId> shortcut(NodeId id) override;
+};
+
+}  // namespace vecc::ir
