@@ -351,7 +351,8 @@ class ItemResolver {
         declare_pattern(*expr.operands[0], expr.is_mutable);
         break;
       case Kind::assign:
-        resolve_operands(expr);
+        resolve_enclosed(*expr.operands[0], "the left side of an assignment");
+        resolve(*expr.operands[1]);
         note_assignment(expr[0]);
         break;
       case Kind::conditional:

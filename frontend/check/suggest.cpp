@@ -28,6 +28,7 @@ constexpr auto foreign_names = std::to_array<Advice>({
     {"int32", "write 'i32'"},
     {"int64", "write 'i64'"},
     {"usize", "positions and dimensions are 'i64'"},
+    {"PI", "write 'pi'"},
     {"T", "declare it after the function's name: '<T: float>'"},
 });
 
@@ -52,7 +53,7 @@ std::string suggest(std::string_view name, std::span<const std::string_view> kno
   const auto* advice = std::ranges::find(foreign_names, name, &Advice::first);
   if (advice != foreign_names.end()) return std::string(advice->second);
   std::string_view best;
-  // Any short name is one slip from any other.
+  // Very short names are left out, as each is one slip from many others.
   for (const std::string_view candidate : known) {
     const bool is_near = std::max(name.size(), candidate.size()) > 2 && name.size() > 1 &&
                          candidate != name && is_one_slip_from(name, candidate);

@@ -63,9 +63,12 @@ void RangeProver::assume_indices_exist(NodeId id) {
 
 NodeId RangeProver::nonempty_extent(NodeId index) const {
   NodeId extent = graph_[index].operands[0];
-  const Node& node = graph_[extent];
-  if (node.op == Op::select && integer_constant(graph_, node.operands[2]) == 0) {
-    extent = node.operands[1];
+  const auto is_else_empty = [&](const Node& node) {
+    return node.op == Op::select && integer_constant(graph_, node.operands[2]) == 0;
+  };
+  // One choice may come from the path, and one from the range's bounds.
+  for (int choices = 0; choices < 2 && is_else_empty(graph_[extent]); ++choices) {
+    extent = graph_[extent].operands[1];
   }
   return without_clamp(graph_, extent);
 }
@@ -85,9 +88,10 @@ double RangeProver::magnitude(NodeId id) {
     case Op::index:
     case Op::abs:
     case Op::divide:
-    case Op::remainder:
     case Op::shift_right:
       return operand(0);
+    case Op::remainder:
+      return operand(1);
     case Op::bit_and:
       return integer_constant(graph_, node.operands[1]) > 0 ? operand(1) : of_type;
     case Op::min:

@@ -230,7 +230,13 @@ void Evaluator::bind_arguments(std::vector<Value> arguments) {
   };
   // Dimensions come first: from the parameters that are numbers, then from the first array of each.
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (item.parameters[i].is_dimension) bind(i);
+    if (!item.parameters[i].is_dimension) continue;
+    bind(i);
+    NodeId& length = frame_->slots[i].leaves[0].element;
+    if (!context_.is_at_least_here(length, 0)) {
+      context_.raise_if(builder_.is_negative(length), "the dimension {} is negative", length);
+    }
+    length = length_of(context_, length);
   }
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const auto& leaves = item.parameters[i].type->leaves;
@@ -242,7 +248,7 @@ void Evaluator::bind_arguments(std::vector<Value> arguments) {
             Value(length_of(context_, arguments[i].leaves[j].extents[axis]));
       }
     }
-    bind(i);
+    if (!item.parameters[i].is_dimension) bind(i);
   }
 }
 

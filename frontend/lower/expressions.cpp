@@ -27,6 +27,12 @@ double parse_decimal(Span literal) {
   return value;
 }
 
+bool is_input(const Builder& b, const Tensor& array) {
+  const ir::Node& element = b[array.element];
+  return element.op == Op::load && !can_fault(array.fault) &&
+         std::ranges::all_of(element.operands, [&](NodeId id) { return b[id].op == Op::index; });
+}
+
 }  // namespace
 
 void Evaluator::blame(Span span) {
@@ -138,10 +144,9 @@ Value Evaluator::evaluate_comprehension(const Expr& expr, Hint hint) {
 Value Evaluator::evaluate_index(const Expr& expr) {
   Value array = evaluate(expr[0]);
   std::vector<NodeId> positions = evaluate_positions(expr, array);
-  // A load is harmless at any position, but another element might run a loop that long.
-  if (std::ranges::any_of(array.leaves, [&](const Tensor& leaf) {
-        return builder_[leaf.element].op != Op::load;
-      })) {
+  // An input is harmless at any position, but a computed element might run a loop that long.
+  if (!std::ranges::all_of(array.leaves,
+                           [&](const Tensor& leaf) { return is_input(builder_, leaf); })) {
     for (std::size_t axis = 0; axis < positions.size(); ++axis) {
       NodeId& position = positions[axis];
       const NodeId extent = array.leaves[0].extents[axis];

@@ -25,6 +25,17 @@ bool depends_on_data(Builder& b, NodeId extent) {
   return found;
 }
 
+// Whether `extent`, which is end - first in an i64, can have the wrong sign.
+bool may_wrap(Context& context, NodeId first, NodeId end, NodeId extent) {
+  Builder& b = context.builder;
+  if (size_of(b[first].type) < 8 || first == Builder::zero_i64) return false;
+  if (b.bits_of(first) && b.bits_of(end)) return true;
+  const bool is_tame = b[first].type == DType::i64 &&
+                       context.is_always_at_least(first, INT32_MIN) &&
+                       context.is_always_at_least(end, 0);
+  return !is_tame && depends_on_data(b, extent);
+}
+
 std::string describe_extent(const Context& context, NodeId extent, int depth);
 
 std::string describe_term(const Context& context, NodeId id, int depth) {
@@ -82,11 +93,9 @@ NodeId extent_between(Context& context, NodeId first, NodeId end) {
   Builder& b = context.builder;
   const NodeId extent = to_extent(
       context, b.apply(Op::subtract, {b.cast(DType::i64, end), b.cast(DType::i64, first)}));
-  // Far-apart 64-bit bounds would wrap an empty range into a long one.
-  const bool cannot_wrap =
-      size_of(b[first].type) < 8 || !depends_on_data(b, extent) || (first == Builder::zero_i64);
-  return cannot_wrap ? extent
-                     : b.select(b.apply(Op::less, {first, end}), extent, Builder::zero_i64);
+  if (!may_wrap(context, first, end, extent)) return extent;
+  const NodeId saturated = b.select(b.is_negative(extent), b.integer(INT64_MAX), extent);
+  return b.select(b.apply(Op::less, {first, end}), saturated, Builder::zero_i64);
 }
 
 NodeId length_of(Context& context, NodeId extent) {

@@ -36,7 +36,7 @@ void Parser::parse_file(Diagnostics& diagnostics) {
 
 void Parser::skip_to_next_item() {
   const auto at_item = [&] {
-    const bool at_keyword = tokens_.at("fn") || tokens_.at("const");
+    const bool at_keyword = tokens_.at("fn") || tokens_.at("const") || tokens_.at("@");
     return at_keyword && tokens_.peek().kind == Token::Kind::name;
   };
   while (!tokens_.at(Token::Kind::end) && !at_item()) tokens_.advance();

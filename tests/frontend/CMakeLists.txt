@@ -1,0 +1,13 @@
+add_library(vecc_case_file STATIC case_file.cpp)
+target_link_libraries(vecc_case_file PUBLIC vecc_internal PRIVATE nlohmann_json::nlohmann_json)
+
+add_executable(frontend_tests
+  cases_test.cpp
+  interpret_call.cpp
+  limits_test.cpp
+  lowering_test.cpp
+  program_test.cpp
+  ranges_test.cpp)
+target_link_libraries(frontend_tests PRIVATE
+  vecc_case_file vecc_frontend vecc_interface GTest::gtest_main)
+gtest_discover_tests(frontend_tests DISCOVERY_MODE PRE_TEST)
