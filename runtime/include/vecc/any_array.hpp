@@ -62,12 +62,16 @@ class AnyArray {
   void assign(const AnyArray& source, const Stream& stream = {}) const;
 
   /// The owner of the memory, or null for wrapped memory.
-  [[nodiscard]] detail::Buffer* buffer() const { return buffer_.get(); }
+  [[nodiscard]] const std::shared_ptr<detail::Buffer>& buffer() const { return buffer_; }
   /// The same memory under another shape and strides, `offset` elements along. Not checked.
   [[nodiscard]] AnyArray restride(const Dims& shape, const Dims& strides,
                                   std::int64_t offset = 0) const;
+  /// The same memory as another type of the same size. Not checked.
+  [[nodiscard]] AnyArray retype(DType type) const;
 
  private:
+  AnyArray(DType type, const Dims& shape, Device device);
+
   void* data_ = nullptr;
   std::shared_ptr<detail::Buffer> buffer_;
   Device device_;

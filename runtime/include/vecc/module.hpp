@@ -70,7 +70,7 @@ class Function {
 /// The functions of one .vec source, compiled ahead of time or on demand.
 class Module {
  public:
-  explicit Module(std::shared_ptr<detail::KernelSource> source);
+  explicit Module(const std::shared_ptr<detail::KernelSource>& source);
 
   /// Throws Error, with the names that there are, if there is no such function.
   Function operator[](std::string_view name) const;

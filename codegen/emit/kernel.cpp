@@ -1,0 +1,113 @@
+#include "codegen/emit/kernel.hpp"
+
+#include <algorithm>
+#include <cstddef>
+
+namespace vecc::codegen {
+namespace {
+
+std::vector<int> count_uses(const ir::Function& function) {
+  std::vector<int> uses(function.graph.size());
+  for (const ir::Store& store : function.stores) {
+    for (const ir::NodeId root : roots_of(store)) ++uses[root];
+  }
+  for (ir::NodeId id = function.graph.size(); id-- > 0;) {
+    if (uses[id] == 0) continue;
+    for (const ir::NodeId operand : function.graph[id].operands) ++uses[operand];
+  }
+  return uses;
+}
+
+std::optional<std::int64_t> fixed_length(const detail::Extent& extent, const Variant& variant) {
+  const bool open = std::ranges::any_of(extent.terms, [&](const detail::Extent::Term& term) {
+    return term.kind == detail::Extent::Kind::dimension &&
+           variant.dimensions[term.value] == detail::any_length;
+  });
+  return open ? std::nullopt : extent.evaluate(variant.dimensions);
+}
+
+}  // namespace
+
+std::vector<ir::NodeId> roots_of(const ir::Store& store) {
+  std::vector<ir::NodeId> roots = store.values;
+  if (store.fault) roots.insert(roots.end(), {store.fault->site, store.fault->value});
+  return roots;
+}
+
+Kernel::Kernel(llvm::Module& target, const Machine& on, const ir::Function& source,
+               const Variant& chosen, const std::string& entry)
+    : Builder(target),
+      machine(on),
+      function(source),
+      graph(source.graph),
+      signature(source.signature),
+      variant(chosen),
+      layout(source.signature),
+      parameters_(on.begin_kernel(*this, entry, layout.words(chosen))),
+      uses_(count_uses(source)) {}
+
+Value Kernel::word_at(Value index) {
+  llvm::LoadInst* load = CreateAlignedLoad(getInt64Ty(), parameters_ + (index * 8), llvm::Align(8));
+  load->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(getContext(), {}));
+  return wrap(load);
+}
+
+Value Kernel::address(Value word) {
+  return wrap(CreateIntToPtr(word, getPtrTy(machine.global_address_space())));
+}
+
+Value Kernel::dimension(int index) {
+  const std::int64_t fixed = variant.dimensions[index];
+  return fixed == detail::any_length ? word(detail::ParameterLayout::dimension(index)) : i64(fixed);
+}
+
+Value Kernel::core_stride(int operand, int axis) {
+  const std::vector<detail::Extent>& core = signature.operands[operand].core;
+  bool known = variant.operands[operand].packed;
+  std::uint64_t stride = size_of(variant.operands[operand].stored);
+  for (const detail::Extent& later : std::span(core).subspan(axis + 1)) {
+    const auto length = fixed_length(later, variant);
+    known &= length.has_value();
+    stride *= length.value_or(0);
+  }
+  return known ? i64(static_cast<std::int64_t>(stride)) : word(layout.core_stride(operand, axis));
+}
+
+Value Kernel::has_access(int operand, Access access) {
+  const Access fixed = variant.operands[operand].access;
+  if (fixed != Access::dynamic) return boolean(fixed == access);
+  const bool can_be_value = operand < signature.input_count && signature.operands[operand].core.empty();
+  if (access == Access::repeat || (access == Access::value && !can_be_value)) return boolean(false);
+  return equal(word(layout.access(operand)).resized(32), static_cast<int>(access));
+}
+
+void Kernel::for_each_tile(llvm::function_ref<void(Value)> body) {
+  const auto [begin, end, step] = machine.share_of_tiles(*this, word(Word::first_tile), word(Word::end_tile));
+  for_range(begin, end, step, {}, [&](Value tile, const Values&) {
+    body(tile);
+    return Values{};
+  });
+}
+
+void Kernel::report_fault(Value site, Value value) {
+  when(any(~equal(site, 0)), [&] {
+    Values first{site.lane(0), value.lane(0)};
+    for (int lane = 1; lane < site.lanes(); ++lane) {
+      first = select(equal(first[0], 0), Values{site.lane(lane), value.lane(lane)}, first);
+    }
+    constexpr auto relaxed = llvm::AtomicOrdering::Monotonic;
+    llvm::Value* attempt = CreateAtomicCmpXchg(address(word(Word::fault_lock)), i32(0), i32(1),
+                                               llvm::Align(4), relaxed, relaxed);
+    when(wrap(CreateExtractValue(attempt, 1)), [&] {
+      const auto write = [&](std::size_t offset, Value field) {
+        CreateAlignedStore(field.resized(64), address(word(Word::fault_record)) + offset, llvm::Align(8), true);
+      };
+      write(offsetof(detail::FaultRecord, value), first[1]);
+      write(offsetof(detail::FaultRecord, tag), word(Word::fault_tag));
+      machine.fence(*this, true);
+      write(offsetof(detail::FaultRecord, site), first[0]);
+    });
+  });
+}
+
+}  // namespace vecc::codegen

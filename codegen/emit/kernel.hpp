@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string>
+
+#include "codegen/machines/machine.hpp"
+#include "frontend/ir/function.hpp"
+#include "runtime/interface/parameters.hpp"
+
+namespace vecc::codegen {
+
+using detail::Access;
+using detail::Variant;
+using detail::Word;
+
+/// One kernel while it is being written: what it is made from, and its parameters.
+class Kernel : public Builder {
+ public:
+  Kernel(llvm::Module& target, const Machine& on, const ir::Function& source, const Variant& chosen,
+         const std::string& entry);
+
+  Value word(int index) { return word_at(i32(index)); }
+  Value word(Word which) { return word(static_cast<int>(which)); }
+  Value word_at(Value index);
+  /// A word that holds an address in global memory.
+  Value address(Value word);
+
+  Value dimension(int index);
+  Value core_stride(int operand, int axis);
+  /// Whether the operand's access is `access`. Known now, unless the variant leaves it open.
+  Value has_access(int operand, Access access);
+
+  Value thread() { return machine.thread(*this); }
+  Value block_threads() { return machine.block_threads(*this); }
+  void barrier() { machine.barrier(*this, boolean(false)); }
+  void for_each_tile(llvm::function_ref<void(Value)> body);
+
+  /// Records the fault, if there is one in any lane and it is the launch's first.
+  void report_fault(Value site, Value value);
+
+  /// How many nodes and results use the node.
+  [[nodiscard]] int uses(ir::NodeId id) const { return uses_[id]; }
+
+  const Machine& machine;
+  const ir::Function& function;
+  const ir::Graph& graph;
+  const detail::Signature& signature;
+  const Variant& variant;
+  const detail::ParameterLayout layout;
+
+ private:
+  Value parameters_;
+  std::vector<int> uses_;
+};
+
+/// The values and the fault of a store.
+std::vector<ir::NodeId> roots_of(const ir::Store& store);
+
+}  // namespace vecc::codegen

@@ -1,0 +1,189 @@
+#include "codegen/emit/memory.hpp"
+
+#include <numeric>
+
+#include "runtime/interface/variant.hpp"
+
+namespace vecc::codegen {
+namespace {
+
+constexpr int widest_access_bytes = 16;
+
+DType stored_type(const Kernel& k, int operand) { return k.variant.operands[operand].stored; }
+
+llvm::Align element_alignment(const Kernel& k, int operand) {
+  return llvm::Align(size_of(stored_type(k, operand)));
+}
+
+llvm::Align wide_alignment(Kernel& k, const Place& place) {
+  const int bytes = place.group.lanes * size_of(stored_type(k, place.operand));
+  return llvm::Align(k.machine.wide_alignment(k, place.start, std::min(bytes, widest_access_bytes)));
+}
+
+Value is_one_access(Kernel& k, const Place& place) {
+  if (place.group.lanes == 1 || place.wide.known() == 0) return k.boolean(false);
+  const Value count = place.group.count;
+  return count.exists() ? place.wide & equal(count, place.group.lanes) : place.wide;
+}
+
+/// The offset of each lane of a group that runs on from one row into the next.
+Value crossing_offsets(Kernel& k, Value first, const Group& group, int operand) {
+  const Value items = first.resized(32) + group.offsets(k);
+  return outer_offsets(k, items, 0, {&operand, 1})[0];
+}
+
+}  // namespace
+
+Value Group::offsets(Builder& b) const {
+  const Value numbers = b.lane_numbers(lanes);
+  return count.exists() ? smaller(numbers, count - 1) : numbers;
+}
+
+Value Place::addresses() const {
+  if (scattered) return start + scattered();
+  return group.lanes == 1 ? start : start + (group.offsets(start.builder()) * stride);
+}
+
+Value gather(Kernel& k, int operand, Value addresses, Value mask) {
+  const llvm::Align alignment = element_alignment(k, operand);
+  const int lanes = widest({addresses, mask});
+  llvm::Type* type = k.memory_type_of(stored_type(k, operand), lanes);
+  if (lanes > 1 && !k.machine.is_gpu()) {
+    return k.wrap(k.CreateMaskedGather(type, addresses.spread(lanes), alignment, mask.spread(lanes),
+                                       llvm::Constant::getNullValue(type)));
+  }
+  return for_each_lane({addresses, mask}, [&](const Values& lane) {
+    llvm::Type* element = type->getScalarType();
+    return k.update_if(lane[1], {k.wrap(llvm::Constant::getNullValue(element))}, [&] {
+      return Values{k.wrap(k.CreateAlignedLoad(element, lane[0], alignment))};
+    })[0];
+  });
+}
+
+Value load(Kernel& k, const Place& place) {
+  return k.choose(
+      is_one_access(k, place),
+      [&] {
+        llvm::Type* type = k.memory_type_of(stored_type(k, place.operand), place.group.lanes);
+        return Values{k.wrap(k.CreateAlignedLoad(type, place.start, wide_alignment(k, place)))};
+      },
+      [&] { return Values{gather(k, place.operand, place.addresses(), k.boolean(true))}; })[0];
+}
+
+void store(Kernel& k, const Place& place, Value value) {
+  value = value.spread(place.group.lanes);
+  k.choose(
+      is_one_access(k, place),
+      [&] {
+        k.CreateAlignedStore(value, place.start, wide_alignment(k, place));
+        return Values{};
+      },
+      [&] {
+        const Value addresses = place.addresses();
+        for (int lane = 0; lane < place.group.lanes; ++lane) {
+          k.CreateAlignedStore(value.lane(lane), addresses.lane(lane), element_alignment(k, place.operand));
+        }
+        return Values{};
+      });
+}
+
+Coordinate split_off(Kernel& k, Value index, Value axis) {
+  const Value row = (axis * k.layout.axis_words()) + k.layout.extent(0);
+  const Value magic = k.word_at(row + (k.layout.magic(0) - k.layout.extent(0)));
+  const Value dividend = index.resized(32);
+  const Value high = ((dividend.resized(64) * (magic & 0xffffffffLL)) >> 32).resized(32);
+  const Value quotient = (high + dividend) >> (magic >> 32).resized(32);
+  return {dividend - (quotient * k.word_at(row).resized(32)), quotient};
+}
+
+Values outer_offsets(Kernel& k, Value rest, int first_axis, std::span<const int> operands) {
+  const auto step = [&](Value axis, Values state, bool last) {
+    const Coordinate coordinate = last ? Coordinate{state.back(), state.back()} : split_off(k, state.back(), axis);
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      const Value stride = k.word_at((axis * k.layout.axis_words()) + k.layout.stride(0, operands[i]));
+      state[i] = state[i] + (coordinate.position * stride);
+    }
+    state.back() = coordinate.rest;
+    return state;
+  };
+  Values state(operands.size(), k.i64(0).spread(rest.lanes()));
+  state.push_back(rest.resized(32));
+  if (k.variant.rank == detail::any_rank) {
+    state = k.for_range(k.i32(first_axis), k.word(Word::rank).resized(32), k.i32(1), state,
+                        [&](Value axis, const Values& carried) { return step(axis, carried, false); });
+  }
+  for (int axis = first_axis; axis < k.variant.rank; ++axis) {
+    state = step(k.i32(axis), state, axis + 1 == k.variant.rank);
+  }
+  state.pop_back();
+  return state;
+}
+
+std::vector<int> all_operands(const Kernel& k) {
+  std::vector<int> operands(k.signature.operands.size());
+  std::iota(operands.begin(), operands.end(), 0);
+  return operands;
+}
+
+Items locate_items(Kernel& k, Value index, int lanes) {
+  const Variant& variant = k.variant;
+  const std::vector<int> operands = all_operands(k);
+  Values offsets(operands.size(), k.i64(0));
+  Value first = index;
+  if (!variant.crosses_rows && variant.rank != 1) {
+    const Coordinate along_row = split_off(k, index, k.i32(0));
+    offsets = outer_offsets(k, along_row.rest, 1, operands);
+    first = along_row.position.resized(64);
+    if (variant.rank == detail::any_rank) first = select(equal(k.word(Word::rank), 1), index, first);
+  }
+
+  Group group{lanes, {}};
+  if (lanes > 1) {
+    first = first * lanes;
+    const bool skews = k.machine.is_gpu() && variant.schedule == detail::Schedule::map &&
+                       !variant.crosses_rows && variant.rank <= 1;
+    if (skews) first = first - k.word(Word::skew);
+    const Value end = smaller(first + lanes, k.word(Word::row_length));
+    if (skews) first = larger(first, 0);
+    group.count = (end - first).resized(32);
+  }
+
+  Items items;
+  for (const int operand : operands) {
+    const Access access = variant.operands[operand].access;
+    const bool items_are_lanes = variant.schedule != detail::Schedule::rows;
+    Place& place = items.places.emplace_back();
+    place.operand = operand;
+    place.group = access == Access::repeat || access == Access::value ? Group{} : group;
+    place.wide = k.has_access(operand, Access::wide);
+    place.stride = k.word(k.layout.stride(0, operand));
+    if (items_are_lanes && access == Access::wide) place.stride = k.i64(size_of(stored_type(k, operand)));
+    if (access == Access::repeat) place.stride = k.i64(0);
+    const Value along = first * place.stride;
+    place.start = k.address(k.word(k.layout.base(operand))) + (offsets[operand] + along);
+    if (variant.crosses_rows && (access == Access::strided || access == Access::dynamic)) {
+      place.scattered = [&k, first, group, operand, along] {
+        return crossing_offsets(k, first, group, operand) - along;
+      };
+    }
+  }
+  return items;
+}
+
+void load_arguments(Kernel& k, Items& items, Value present) {
+  std::vector<int> loaded;
+  const Values values = k.maybe(present, [&] {
+    Values inputs;
+    for (int input = 0; input < k.signature.input_count; ++input) {
+      const Value is_array = ~k.has_access(input, Access::value);
+      if (!k.signature.operands[input].core.empty() || is_array.known() == 0) continue;
+      loaded.push_back(input);
+      inputs.push_back(k.maybe(is_array, [&] { return Values{load(k, items.places[input])}; })[0]);
+    }
+    return inputs;
+  });
+  items.arguments.resize(k.signature.input_count);
+  for (std::size_t i = 0; i < loaded.size(); ++i) items.arguments[loaded[i]] = values[i];
+}
+
+}  // namespace vecc::codegen

@@ -1,0 +1,89 @@
+#pragma once
+
+// Turns IR nodes into values, each once. It knows nothing of threads: a schedule binds the
+// variables, and asks for what it needs.
+
+#include <optional>
+#include <vector>
+
+#include <llvm/ADT/DenseMap.h>
+
+#include "codegen/emit/memory.hpp"
+
+namespace vecc::codegen {
+
+using ir::NodeId;
+using ir::Nodes;
+
+/// The values that are available at one place in the kernel. Code inside a branch or loop needs a
+/// scope of its own, since what it computes is not there afterwards.
+class Scope {
+ public:
+  Scope(Kernel& kernel, const Items& items);
+  [[nodiscard]] Scope inner() const;
+  /// A scope that sees one lane of each of this one's values.
+  [[nodiscard]] Scope one_lane(int lane) const;
+
+  void bind(NodeId id, Values results) { values_[id] = std::move(results); }
+  void bind(Nodes variables, const Values& values);
+  /// Binds an index to the positions of a group that starts at `first`.
+  void bind_run(NodeId index, Value first, const Group& group);
+  /// Lanes where `active` fails are not really here, so their indices may be out of range.
+  void restrict_to(Value active) { active_ = active_ & active; }
+  [[nodiscard]] Value active() const { return active_; }
+
+  Value value(NodeId id);
+  Values values(Nodes ids);
+  /// The values of `results`, with `variables` bound for them alone.
+  [[nodiscard]] Values apply(Nodes variables, const Values& arguments, Nodes results) const;
+  /// Computes now whatever `roots` use that needs no variable that is still unbound.
+  void hoist(Nodes roots);
+  /// The loads under `roots` that can be made now, and wait for no other such load.
+  [[nodiscard]] std::vector<NodeId> ready_loads(Nodes roots) const;
+
+  /// Reports the store's fault, and writes its values at its indices.
+  void emit(const ir::Store& store);
+
+  Kernel& k;
+
+  /// What a loop or fold takes from outside itself.
+  struct Surroundings {
+    std::vector<NodeId> invariants;
+    int size = 0;   ///< Nodes inside.
+    int lanes = 1;  ///< Of the loads inside.
+  };
+  [[nodiscard]] Surroundings surroundings(Nodes roots) const;
+  /// How many copies of the code here have been made by unrolling.
+  int copies = 1;
+
+ private:
+  /// An arm of a select that is worth a branch, and what it shares with other nodes.
+  struct Arm {
+    bool branches = false;
+    std::vector<NodeId> shared;
+  };
+
+  [[nodiscard]] bool holds(NodeId id) const;
+  [[nodiscard]] bool is_ready(NodeId id) const;
+  [[nodiscard]] Value held(NodeId id, std::size_t result = 0) const;
+  [[nodiscard]] std::vector<NodeId> dependencies(NodeId id) const;
+  [[nodiscard]] Arm study_arm(NodeId root) const;
+  [[nodiscard]] bool is_run(NodeId position) const;
+  [[nodiscard]] std::optional<Place> regular_place(int operand, Nodes positions) const;
+
+  Values compute(NodeId id);
+  Value compute_select(const ir::Node& node);
+  Value compute_argument(int input, DType as);
+  Value compute_load(const ir::Node& node);
+
+  const Items& items_;
+  const Scope* outer_ = nullptr;
+  llvm::DenseMap<NodeId, Values> values_;
+  Value active_;
+  int lane_ = -1;
+  int depth_ = 0;
+  std::optional<NodeId> run_index_;
+  Group run_;
+};
+
+}  // namespace vecc::codegen

@@ -1,0 +1,34 @@
+#include "codegen/machines/machine.hpp"
+
+#include <llvm/IR/Module.h>
+
+namespace vecc::codegen {
+
+Value call_pure(Builder& b, const std::string& name, const Values& operands) {
+  const std::vector<llvm::Type*> types(operands.size(), operands[0].type());
+  llvm::FunctionCallee callee =
+      b.module.getOrInsertFunction(name, llvm::FunctionType::get(types[0], types, false));
+  auto* function = llvm::cast<llvm::Function>(callee.getCallee());
+  function->setDoesNotAccessMemory();
+  function->setDoesNotThrow();
+  function->setWillReturn();
+  function->setSpeculatable();
+  return b.wrap(b.CreateCall(callee, std::vector<llvm::Value*>(operands.begin(), operands.end())));
+}
+
+Value for_each_lane(const Values& operands, llvm::function_ref<Value(const Values&)> scalar) {
+  const int lanes = widest(operands);
+  if (lanes == 1) return scalar(operands);
+  Builder& b = operands[0].builder();
+  llvm::Value* result = nullptr;
+  for (int lane = 0; lane < lanes; ++lane) {
+    Values scalars;
+    for (const Value operand : operands) scalars.push_back(operand.lane(lane));
+    const Value element = scalar(scalars);
+    if (lane == 0) result = llvm::PoisonValue::get(Builder::with_lanes(element.type(), lanes));
+    result = b.CreateInsertElement(result, element, lane);
+  }
+  return b.wrap(result);
+}
+
+}  // namespace vecc::codegen

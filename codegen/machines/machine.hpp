@@ -1,0 +1,63 @@
+#pragma once
+
+// The few primitives through which schedules reach the hardware.
+
+#include <string>
+
+#include "codegen/emit/builder.hpp"
+#include "frontend/ir/graph.hpp"
+
+namespace vecc::codegen {
+
+class Machine {
+ public:
+  struct Range {
+    Value begin;
+    Value end;
+    Value step;
+  };
+
+  virtual ~Machine() = default;
+
+  /// Whether a thread's lanes are registers, not a SIMD unit, and wide accesses need alignment.
+  [[nodiscard]] virtual bool is_gpu() const = 0;
+  [[nodiscard]] virtual unsigned global_address_space() const { return 0; }
+  [[nodiscard]] virtual bool rounds_to_bf16() const { return false; }
+
+  /// Starts a kernel, and returns the address of its parameter words.
+  virtual Value begin_kernel(Builder& b, const std::string& entry, int words) const = 0;
+  /// The tiles of [first, end) that this block runs.
+  virtual Range share_of_tiles(Builder& b, Value first, Value end) const = 0;
+  /// Both are i32.
+  virtual Value thread(Builder& b) const = 0;
+  virtual Value block_threads(Builder& b) const = 0;
+
+  // Only a machine whose blocks have several threads is asked for these.
+  virtual Value shared_memory(Builder& b) const = 0;
+  /// Waits for the block's threads. Returns whether `flag` was set in any.
+  virtual Value barrier(Builder& b, Value flag) const = 0;
+  /// The i32 `word` of the thread whose number differs from this one's by `mask`, in one warp.
+  virtual Value shuffle_xor(Builder& b, Value word, Value mask) const = 0;
+
+  /// Orders this thread's accesses as other blocks see them, and with `host`, as the host does.
+  virtual void fence(Builder& b, bool host) const = 0;
+  /// The alignment to declare for a wide access, which on a GPU must be its size.
+  virtual int wide_alignment(Builder& b, Value address, int bytes) const = 0;
+
+  /// An operation from `rsqrt` to `tgamma`, or a float `remainder`, of f32 or f64 lanes.
+  virtual Value math(Builder& b, ir::Op op, const Values& operands, bool fast) const = 0;
+};
+
+/// The C library's name for a math operation: "expf" or "exp".
+inline std::string c_name(ir::Op op, const llvm::Type& type) {
+  return std::string(op == ir::Op::remainder ? "fmod" : name_of(op)) +
+         (type.getScalarType()->isFloatTy() ? "f" : "");
+}
+
+/// Calls a pure function whose operands and result have one type.
+Value call_pure(Builder& b, const std::string& name, const Values& operands);
+
+/// Applies `scalar` to each lane of the operands.
+Value for_each_lane(const Values& operands, llvm::function_ref<Value(const Values&)> scalar);
+
+}  // namespace vecc::codegen

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "codegen/machines/machine.hpp"
+
+namespace vecc::codegen {
+
+/// An NVIDIA GPU. Math comes from libdevice.
+class Nvptx : public Machine {
+ public:
+  explicit Nvptx(int architecture) : architecture_(architecture) {}
+
+  [[nodiscard]] bool is_gpu() const override { return true; }
+  [[nodiscard]] unsigned global_address_space() const override { return 1; }
+  [[nodiscard]] bool rounds_to_bf16() const override { return architecture_ >= 80; }
+
+  Value begin_kernel(Builder& b, const std::string& entry, int words) const override;
+  Range share_of_tiles(Builder& b, Value first, Value end) const override;
+  Value thread(Builder& b) const override;
+  Value block_threads(Builder& b) const override;
+  Value shared_memory(Builder& b) const override;
+  Value barrier(Builder& b, Value flag) const override;
+  Value shuffle_xor(Builder& b, Value word, Value mask) const override;
+  void fence(Builder& b, bool host) const override;
+  int wide_alignment(Builder&, Value, int bytes) const override { return bytes; }
+  Value math(Builder& b, ir::Op op, const Values& operands, bool fast) const override;
+
+ private:
+  int architecture_;
+};
+
+}  // namespace vecc::codegen

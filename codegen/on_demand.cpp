@@ -1,0 +1,75 @@
+#include "codegen/on_demand.hpp"
+
+#include <fmt/format.h>
+#include <vecc/jit.hpp>
+
+#include "codegen/toolchain/gpu_code.hpp"
+#include "codegen/toolchain/host_code.hpp"
+#include "frontend/program.hpp"
+
+namespace vecc::codegen {
+namespace {
+
+class CompilingInstance : public detail::Instance {
+ public:
+  CompilingInstance(ir::Function function, const CodeMaker& maker)
+      : function_(std::move(function)), maker_(maker) {}
+
+  [[nodiscard]] const detail::Signature& signature() const override { return function_.signature; }
+
+  [[nodiscard]] std::optional<std::vector<detail::Variant>> offered(const DeviceProperties&) const override {
+    return std::nullopt;
+  }
+
+  [[nodiscard]] detail::KernelCode code(const detail::Variant& variant,
+                                        const DeviceProperties& device) const override {
+    return maker_({&function_, variant, entry_name(signature(), variant)}, device);
+  }
+
+ private:
+  ir::Function function_;
+  const CodeMaker& maker_;
+};
+
+class CompilingSource : public detail::KernelSource {
+ public:
+  CompilingSource(frontend::Program program, CodeMaker maker)
+      : program_(std::move(program)), maker_(std::move(maker)) {}
+
+  [[nodiscard]] std::span<const detail::Prototype> prototypes() const override { return program_.prototypes(); }
+
+  [[nodiscard]] std::unique_ptr<detail::Instance> instantiate(int function,
+                                                              std::span<const DType> types) const override {
+    return std::make_unique<CompilingInstance>(program_.instantiate(function, types), maker_);
+  }
+
+ private:
+  frontend::Program program_;
+  CodeMaker maker_;
+};
+
+detail::KernelCode compile_for(const KernelRequest& request, const DeviceProperties& device) {
+  if (device.architecture == 0) return load_host(compile_host(request, device.vector_bytes), request.entry);
+  detail::KernelCode code;
+  code.entry = request.entry;
+  code.architecture = architecture_tier(device.architecture);
+  if (device.architecture < code.architecture) {
+    throw Error(fmt::format("{} is sm_{}, and vecc needs sm_{} or later", device.model,
+                            device.architecture, code.architecture));
+  }
+  const Ptx ptx = compile_ptx(request, code.architecture);
+  code.image = ptx.header + ptx.body;
+  return code;
+}
+
+}  // namespace
+
+std::shared_ptr<detail::KernelSource> make_source(std::string text, std::string name, CodeMaker maker) {
+  return std::make_shared<CompilingSource>(frontend::Program(std::move(text), std::move(name)), std::move(maker));
+}
+
+}  // namespace vecc::codegen
+
+std::shared_ptr<vecc::detail::KernelSource> vecc::detail::compile_on_demand(std::string source, std::string name) {
+  return codegen::make_source(std::move(source), std::move(name), codegen::compile_for);
+}

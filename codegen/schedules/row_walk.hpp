@@ -1,0 +1,24 @@
+#pragma once
+
+// One thread's pass over its share of a row. Phases and array results both go through it.
+
+#include "codegen/emit/loops.hpp"
+
+namespace vecc::codegen {
+
+/// Groups of `lanes` positions from `begin`, `step` apart. `begin` is a multiple of `lanes`.
+struct RowShare {
+  Value begin;
+  Value end;
+  Value step;
+  Value takes_tail;  ///< Whether a last group that `end` cuts short is this thread's.
+  int lanes = 1;
+};
+
+/// The totals of the share's elements. With `state_lanes` above 1, each lane has its own.
+Values fold_share(Scope& scope, const Folds& folds, NodeId index, const RowShare& share, int state_lanes);
+
+/// Computes and writes the share's elements. Several indices count as one, in C order.
+void store_share(Scope& scope, const ir::Store& store, const RowShare& share);
+
+}  // namespace vecc::codegen

@@ -1,0 +1,81 @@
+#include "codegen/toolchain/cuda_tools.hpp"
+
+#include <cstdlib>
+#include <vector>
+
+#include <fmt/format.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/FileUtilities.h>
+#include <llvm/Support/Program.h>
+#include <llvm/Support/raw_ostream.h>
+#include <vecc/error.hpp>
+
+#include "runtime/interface/read_file.hpp"
+
+namespace vecc::codegen {
+namespace {
+
+/// Under a toolkit that the environment names, where the build found it, or in the usual place.
+std::optional<std::string> find_in_toolkit(const char* relative, const char* at_build_time) {
+  std::vector<std::string> candidates;
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
+    if (const char* root = std::getenv(variable)) candidates.push_back(fmt::format("{}/{}", root, relative));
+  }
+  candidates.emplace_back(at_build_time);
+  candidates.push_back(fmt::format("/usr/local/cuda/{}", relative));
+  for (std::string& path : candidates) {
+    if (llvm::sys::fs::is_regular_file(path)) return std::move(path);
+  }
+  return std::nullopt;
+}
+
+class TemporaryFile {
+ public:
+  TemporaryFile(const char* suffix, const std::string& contents) {
+    int descriptor = -1;
+    std::error_code error = llvm::sys::fs::createTemporaryFile("vecc", suffix, descriptor, path_);
+    if (!error) {
+      remover_.setFile(path_);
+      llvm::raw_fd_ostream stream(descriptor, true);
+      (stream << contents).flush();
+      error = stream.error();
+      stream.clear_error();
+    }
+    if (error) throw Error(fmt::format("cannot write a temporary file for ptxas: {}", error.message()));
+  }
+
+  [[nodiscard]] llvm::StringRef path() const { return path_; }
+  [[nodiscard]] std::string read() const { return detail::read_file(path().str(), std::size_t{1} << 30); }
+
+ private:
+  llvm::SmallString<128> path_;
+  llvm::FileRemover remover_;
+};
+
+}  // namespace
+
+std::string libdevice_path() {
+  if (auto path = find_in_toolkit("nvvm/libdevice/libdevice.10.bc", VECC_LIBDEVICE)) return *path;
+  throw Error(
+      "GPU math functions need NVIDIA's libdevice, and it was not found. Set CUDA_HOME to a folder "
+      "that holds nvvm/libdevice/libdevice.10.bc: a CUDA toolkit, or the nvidia-nvvm package");
+}
+
+std::optional<std::string> ptxas_path() { return find_in_toolkit("bin/ptxas", VECC_PTXAS); }
+
+std::string assemble(const std::string& ptx, int architecture) {
+  const std::optional<std::string> ptxas = ptxas_path();
+  if (!ptxas) throw Error("a cubin needs ptxas, and it was not found. Set CUDA_HOME to a CUDA toolkit");
+  const TemporaryFile source("ptx", ptx);
+  const TemporaryFile cubin("cubin", "");
+  const TemporaryFile log("log", "");
+  const std::string target = fmt::format("-arch=sm_{}", architecture);
+  std::string failure;
+  if (llvm::sys::ExecuteAndWait(*ptxas, {*ptxas, target, source.path(), "-o", cubin.path()}, std::nullopt,
+                                {{llvm::StringRef(), log.path(), log.path()}}, 0, 0, &failure) != 0) {
+    throw Error(fmt::format("{} made no cubin for sm_{}: {}{}", *ptxas, architecture, failure, log.read()));
+  }
+  return cubin.read();
+}
+
+}  // namespace vecc::codegen

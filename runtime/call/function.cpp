@@ -1,0 +1,208 @@
+// The one path that every call takes.
+
+#include <algorithm>
+
+#include <boost/container/small_vector.hpp>
+#include <fmt/format.h>
+#include <vecc/module.hpp>
+
+#include "runtime/arrays/transfer.hpp"
+#include "runtime/call/function_state.hpp"
+#include "runtime/call/types.hpp"
+
+namespace vecc {
+namespace {
+
+using detail::Placement;
+using detail::Prepared;
+
+Device choose_device(std::span<const Argument> arguments, const Options& options) {
+  std::optional<Device> gpu;
+  const auto meet = [&](Device device) {
+    if (!device.is_gpu()) return;
+    if (gpu && *gpu != device) {
+      throw Error(fmt::format("the call mixes {} and {}; copy the arrays to one device first",
+                              gpu->name(), device.name()));
+    }
+    gpu = device;
+  };
+  for (const Argument& argument : arguments) {
+    if (argument.array() != nullptr) meet(argument.array()->device());
+  }
+  for (const AnyArray& output : options.out) meet(output.device());
+  if (const auto& queue = detail::Backend::queue_of(options.stream)) meet(Device(queue->backend()));
+  if (!options.device) return gpu ? *gpu : Device::automatic();
+  meet(*options.device);
+  return *options.device;
+}
+
+void check_counts(const detail::Prototype& prototype, std::size_t arguments, const Options& options) {
+  const auto counted = [](std::size_t count, const char* noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  };
+  if (arguments != prototype.inputs.size()) {
+    throw Error(fmt::format("it takes {}, not {}: {}", counted(prototype.inputs.size(), "argument"),
+                            arguments, prototype.declaration));
+  }
+  const std::vector<AnyArray>& out = options.out;
+  if (!out.empty() && out.size() != prototype.outputs.size()) {
+    throw Error(fmt::format("it has {}, but was given {}", counted(prototype.outputs.size(), "result"),
+                            counted(out.size(), "output array")));
+  }
+  for (std::size_t i = 0; i < out.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      if (out[i].address() == out[j].address() && out[i].size() > 0 && out[j].size() > 0) {
+        throw Error(fmt::format("results {} and {} were given the same array", j + 1, i + 1));
+      }
+    }
+  }
+}
+
+/// Runs `step`, and names the function in any error that the arguments cause.
+template <class Step>
+auto naming(const detail::Prototype& prototype, const Step& step) {
+  try {
+    return step();
+  } catch (const CompileError&) {
+    throw;
+  } catch (const Error& error) {
+    throw Error(fmt::format("cannot call '{}': {}", prototype.name, error.what()));
+  }
+}
+
+std::pair<std::shared_ptr<const Prepared>, Device> prepare(detail::FunctionState& state,
+                                                           std::span<const Argument> arguments,
+                                                           const Options& options) {
+  return naming(state.prototype(), [&] {
+    check_counts(state.prototype(), arguments.size(), options);
+    const Device device = choose_device(arguments, options);
+    return std::pair(state.prepare(arguments, options, device), device);
+  });
+}
+
+/// The arrays and numbers of one call, where its kernels will find them.
+class Operands {
+ public:
+  Operands(const Prepared& prepared, Device device, const Options& options)
+      : prepared_(prepared), device_(device), options_(options) {}
+
+  void add_input(const Argument& argument) {
+    const Placement& placement = next();
+    const std::string& name = prepared_.executable.signature.operands[bindings_.size()].name;
+    if (placement.kind == Placement::Kind::value) {
+      bindings_.push_back({detail::number_bits(*argument.number(), detail::passed_type(placement.type), name)});
+    } else if (placement.kind == Placement::Kind::given) {
+      bind(*argument.array());
+    } else if (const NumberList* list = argument.list()) {
+      detail::transfer(stage(), detail::list_array(*list, placement.type, name), options_.stream);
+    } else {
+      detail::transfer(stage(), *argument.array(), options_.stream);
+    }
+  }
+
+  void add_outputs() {
+    const std::size_t count = prepared_.bound.placements.size() - bindings_.size();
+    results_.reserve(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      const Placement& placement = next();
+      results_.push_back(options_.out.empty()
+                             ? AnyArray::empty(placement.type, placement.shape,
+                                               prepared_.bound.results_on, options_.stream)
+                             : options_.out[i]);
+      if (placement.kind == Placement::Kind::staged) {
+        copies_back_.emplace_back(&results_.back(), &stage());
+      } else {
+        bind(results_.back());
+      }
+    }
+  }
+
+  std::vector<AnyArray> run() {
+    if (!prepared_.executable.kernels.empty()) {
+      device_.backend().run(prepared_.executable, {bindings_.data(), bindings_.size()}, options_.stream);
+    }
+    for (const auto& [result, staged] : copies_back_) detail::transfer(*result, *staged, options_.stream);
+    return std::move(results_);
+  }
+
+ private:
+  [[nodiscard]] const Placement& next() const { return prepared_.bound.placements[bindings_.size()]; }
+
+  void bind(const AnyArray& array) {
+    bindings_.push_back({reinterpret_cast<std::uint64_t>(array.address()), &array.buffer()});
+  }
+
+  const AnyArray& stage() {
+    const Placement& placement = next();
+    staged_.reserve(prepared_.bound.placements.size());  // Bindings point into it.
+    staged_.push_back(AnyArray::empty(placement.type, {placement.elements}, device_, options_.stream)
+                          .restride(placement.shape, placement.strides));
+    bind(staged_.back());
+    return staged_.back();
+  }
+
+  const Prepared& prepared_;
+  Device device_;
+  const Options& options_;
+  boost::container::small_vector<detail::Binding, 8> bindings_;
+  std::vector<AnyArray> staged_;
+  std::vector<AnyArray> results_;
+  std::vector<std::pair<const AnyArray*, const AnyArray*>> copies_back_;
+};
+
+}  // namespace
+
+const std::string& Function::name() const { return state_->prototype().name; }
+const std::string& Function::declaration() const { return state_->prototype().declaration; }
+
+std::vector<AnyArray> Function::call(std::span<const Argument> arguments,
+                                     const Options& options) const {
+  const auto [prepared, device] = prepare(*state_, arguments, options);
+  Operands operands(*prepared, device, options);
+  naming(state_->prototype(), [&] {
+    for (const Argument& argument : arguments) operands.add_input(argument);
+    operands.add_outputs();
+  });
+  return operands.run();
+}
+
+Explanation Function::explain(std::span<const Argument> arguments, const Options& options) const {
+  constexpr std::size_t launches_shown = 8;
+  const auto [prepared, device] = prepare(*state_, arguments, options);
+  const detail::Signature& signature = prepared->executable.signature;
+  const detail::Plan& plan = prepared->executable.plan;
+
+  Explanation explanation;
+  explanation.function = detail::instance_name(signature.name, signature.types);
+  explanation.device = device.name();
+  explanation.reasons = plan.reasons;
+  explanation.launch_count = std::ssize(plan.launches);
+  explanation.scratch_bytes = plan.scratch_bytes;
+  explanation.may_fault = !signature.fault_sites.empty();
+  explanation.schedule = needs_team(signature) ? "team" : "map";
+  if (!plan.launches.empty()) {
+    const detail::Variant& variant = plan.launches[0].variant;
+    if (!needs_team(signature)) explanation.schedule = name_of(variant.schedule);
+    explanation.variant = to_string(variant);
+  }
+  for (const detail::Launch& launch : plan.launches) {
+    if (explanation.launches.size() == launches_shown) break;
+    explanation.launches.push_back({launch.grid, launch.block, launch.shared_bytes, launch.work});
+  }
+  for (int i = 0; i < std::ssize(signature.operands); ++i) {
+    const Placement& placement = prepared->bound.placements[i];
+    const std::string& name = signature.operands[i].name;
+    const bool is_input = i < signature.input_count;
+    explanation.bytes_moved += prepared->bound.job.bytes(i);
+    if (!is_input) explanation.results.push_back({name, placement.type, placement.shape});
+    if (placement.kind == Placement::Kind::staged) {
+      explanation.reasons.push_back(fmt::format(
+          "{} is copied {} a temporary array of {} bytes on {}",
+          is_input ? fmt::format("'{}'", name) : fmt::format("result {}", explanation.results.size()),
+          is_input ? "to" : "from", placement.elements * size_of(placement.type), device.name()));
+    }
+  }
+  return explanation;
+}
+
+}  // namespace vecc

@@ -1,0 +1,114 @@
+#include "runtime/call/function_state.hpp"
+
+#include <boost/container/small_vector.hpp>
+
+#include "runtime/call/types.hpp"
+#include "runtime/devices/faults.hpp"
+
+namespace vecc::detail {
+namespace {
+
+constexpr std::size_t most_remembered_calls = 1024;
+
+/// Everything about a call that its plan depends on.
+class Key {
+ public:
+  Key(const Prototype& prototype, std::span<const Argument> arguments, const Options& options,
+      Device device, std::uint64_t dimension_inputs) {
+    add(device);
+    add(options.axis.listed().size() << 2 | (options.axis.is_all() ? 2 : 0) | (options.keepdims ? 1 : 0));
+    for (const int axis : options.axis.listed()) add(axis);
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      const Argument& argument = arguments[i];
+      if (const AnyArray* array = argument.array()) {
+        add(*array, overlap_with_outputs(*array, options.out));
+      } else if (const NumberList* list = argument.list()) {
+        add(1 | static_cast<unsigned>(natural_type(argument)) << 8 | list->shape.size() << 16);
+        add(list->shape);
+      } else {
+        add(2 | static_cast<unsigned>(natural_type(argument)) << 8);
+        if ((dimension_inputs >> i & 1) == 0) continue;
+        add(number_bits(*argument.number(), DType::i64, prototype.inputs[i].name));
+      }
+    }
+    for (const AnyArray& output : options.out) add(output, Overlap::none);
+  }
+
+  [[nodiscard]] std::string_view bytes() const {
+    return {reinterpret_cast<const char*>(words_.data()), words_.size() * sizeof(std::uint64_t)};
+  }
+
+ private:
+  void add(std::uint64_t word) { words_.push_back(word); }
+  void add(Device device) { add(reinterpret_cast<std::uintptr_t>(&device.backend())); }
+  void add(const Dims& dims) {
+    for (const std::int64_t value : dims) add(value);
+  }
+  void add(const AnyArray& array, Overlap overlap) {
+    const std::uint64_t misalignment = reinterpret_cast<std::uintptr_t>(array.address()) % max_alignment;
+    add(static_cast<unsigned>(array.type()) << 8 | array.shape().size() << 16 | misalignment << 24 |
+        static_cast<std::uint64_t>(overlap) << 32 | (array.writable() ? 4 : 0));
+    add(array.device());
+    add(array.shape());
+    add(array.strides());
+  }
+
+  boost::container::small_vector<std::uint64_t, 64> words_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Prepared> FunctionState::prepare(std::span<const Argument> arguments,
+                                                       const Options& options, Device device) {
+  const auto key = [&] { return Key(prototype_, arguments, options, device, dimension_inputs_); };
+  {
+    const Key sought = key();
+    const std::scoped_lock lock(remembering_);
+    if (const auto found = calls_.find(sought.bytes()); found != calls_.end()) return found->second;
+  }
+  auto prepared = prepare_anew(arguments, options, device);
+  const std::scoped_lock lock(remembering_);
+  if (calls_.size() == most_remembered_calls) calls_.clear();
+  calls_.emplace(key().bytes(), prepared);
+  return prepared;
+}
+
+FunctionState::Loaded& FunctionState::instance_for(std::span<const Argument> arguments) {
+  const std::vector<DType> types = choose_types(prototype_, arguments);
+  if (const auto found = instances_.find(types); found != instances_.end()) return found->second;
+  Loaded loaded;
+  loaded.instance = source_->instantiate(function_, types);
+  const Signature& signature = loaded.instance->signature();
+  loaded.fault_tag = register_faults(signature);
+  for (const Signature::Dimension& dimension : signature.dimensions) {
+    if (dimension.input >= 0) dimension_inputs_ |= std::uint64_t{1} << dimension.input;
+  }
+  return instances_[types] = std::move(loaded);
+}
+
+std::shared_ptr<const Prepared> FunctionState::prepare_anew(std::span<const Argument> arguments,
+                                                            const Options& options, Device device) {
+  const std::scoped_lock lock(compiling_);
+  Loaded& loaded = instance_for(arguments);
+  const Instance& instance = *loaded.instance;
+  Backend& backend = device.backend();
+  const auto kernel = [&](const Variant& variant) {
+    std::shared_ptr<Kernel>& known = loaded.kernels[{&backend, variant}];
+    if (!known) known = backend.load(instance.code(variant, backend.properties));
+    return known;
+  };
+  const Resources resources{backend.properties, backend.tuning, instance.offered(backend.properties),
+                            [&](const Variant& variant) { return kernel(variant)->max_threads; }};
+
+  const auto prepared = std::make_shared<Prepared>(
+      Prepared{bind(instance.signature(), arguments, options, device, !resources.offered),
+               Executable(instance.signature(), loaded.fault_tag)});
+  Executable& executable = prepared->executable;
+  executable.plan = make_plan(prepared->bound.job, resources);
+  for (const Launch& launch : executable.plan.launches) {
+    executable.kernels.push_back(kernel(launch.variant));
+  }
+  return prepared;
+}
+
+}  // namespace vecc::detail

@@ -1,0 +1,63 @@
+#pragma once
+
+// What a function remembers between calls: its instances, their kernels, and the plans of the
+// calls that it has seen.
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <unordered_map>
+
+#include "runtime/call/bind.hpp"
+#include "runtime/devices/backend.hpp"
+
+namespace vecc::detail {
+
+/// All that a call needs besides its addresses and numbers.
+struct Prepared {
+  Bound bound;
+  Executable executable;
+};
+
+class FunctionState {
+ public:
+  FunctionState(std::shared_ptr<KernelSource> source, int function)
+      : source_(std::move(source)), function_(function), prototype_(source_->prototypes()[function]) {}
+
+  [[nodiscard]] const Prototype& prototype() const { return prototype_; }
+
+  /// Binds and plans the call and loads its kernels, unless one like it has been made.
+  std::shared_ptr<const Prepared> prepare(std::span<const Argument> arguments,
+                                          const Options& options, Device device);
+
+ private:
+  struct Loaded {
+    std::unique_ptr<Instance> instance;
+    std::uint64_t fault_tag = 0;
+    std::map<std::pair<Backend*, Variant>, std::shared_ptr<Kernel>> kernels;
+  };
+  struct KeyHash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+
+  Loaded& instance_for(std::span<const Argument> arguments);
+  std::shared_ptr<const Prepared> prepare_anew(std::span<const Argument> arguments,
+                                               const Options& options, Device device);
+
+  std::shared_ptr<KernelSource> source_;
+  int function_;
+  const Prototype& prototype_;
+  /// A bit for each input whose value is a dimension. Known once there is an instance.
+  std::atomic<std::uint64_t> dimension_inputs_ = 0;
+
+  std::mutex compiling_;  // Apart, so that known calls go on while another thread compiles.
+  std::map<std::vector<DType>, Loaded> instances_;
+
+  std::mutex remembering_;
+  std::unordered_map<std::string, std::shared_ptr<const Prepared>, KeyHash, std::equal_to<>> calls_;
+};
+
+}  // namespace vecc::detail

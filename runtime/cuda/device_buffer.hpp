@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "runtime/cuda/queue.hpp"
+
+namespace vecc::detail {
+
+/// Device memory that orders its reads, writes and release across the streams that use it.
+/// Apart from the destructor, its methods need the context current and locked.
+class DeviceBuffer : public Buffer {
+ public:
+  DeviceBuffer(std::shared_ptr<GpuQueue> queue, std::size_t bytes);
+  ~DeviceBuffer() override;
+
+  void before_read(const std::shared_ptr<GpuQueue>& queue);
+  void before_write(const std::shared_ptr<GpuQueue>& queue);
+  [[nodiscard]] const std::shared_ptr<GpuQueue>& writer() const { return writer_; }
+
+ private:
+  std::size_t bytes_;
+  std::shared_ptr<GpuQueue> writer_;
+  std::vector<std::shared_ptr<GpuQueue>> readers_;  // Others, which have waited for the writer.
+};
+
+}  // namespace vecc::detail

@@ -1,0 +1,65 @@
+#include "runtime/cuda/driver.hpp"
+
+#include <atomic>
+#include <memory>
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <pthread.h>
+#include <vecc/error.hpp>
+
+namespace vecc::detail {
+namespace {
+
+std::atomic<bool> forked = false;
+
+constexpr const char* too_old =
+    "the NVIDIA driver is too old: vecc needs release 525 (CUDA 12.0) or later. Update the "
+    "driver, or choose the CPU device";
+
+}  // namespace
+
+void Driver::fail(CUresult result, std::string_view doing) const {
+  const char* name = nullptr;
+  const char* text = nullptr;
+  error_name(result, &name);
+  error_string(result, &text);
+  throw Error(fmt::format("CUDA failed while {}: {} ({})", doing, text ? text : "unknown error",
+                          name ? name : std::to_string(result)));
+}
+
+const Driver* open_driver(std::string& why_none) {
+  void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) {
+    why_none = fmt::format("no NVIDIA driver was found ({})", dlerror());
+    return nullptr;
+  }
+  const auto init = reinterpret_cast<PFN_cuInit_v2000>(dlsym(library, "cuInit"));
+  const CUresult started = init == nullptr ? CUDA_ERROR_STUB_LIBRARY : init(0);
+  if (started == CUDA_ERROR_NO_DEVICE || started == CUDA_ERROR_STUB_LIBRARY) {
+    why_none = started == CUDA_ERROR_NO_DEVICE ? "the NVIDIA driver sees none"
+                                               : "libcuda.so.1 is a stub, not the NVIDIA driver";
+    return nullptr;
+  }
+  const auto find =
+      reinterpret_cast<PFN_cuGetProcAddress_v12000>(dlsym(library, "cuGetProcAddress_v2"));
+  if (find == nullptr) throw Error(too_old);
+
+  auto driver = std::make_unique<Driver>();
+  const auto resolve = [&](auto& function, const char* symbol, int version) {
+    find(symbol, reinterpret_cast<void**>(&function), version, CU_GET_PROC_ADDRESS_LEGACY_STREAM,
+         nullptr);
+    if (function == nullptr) throw Error(too_old);
+  };
+#define VECC_RESOLVE(member, symbol, version) resolve(driver->member, #symbol, version);
+  VECC_DRIVER_FUNCTIONS(VECC_RESOLVE)
+#undef VECC_RESOLVE
+
+  driver->check(started, "starting the driver");
+  pthread_atfork(nullptr, nullptr, [] { forked = true; });
+  return driver.release();
+}
+
+bool forked_after_start() { return forked.load(std::memory_order_relaxed); }
+
+}  // namespace vecc::detail

@@ -1,0 +1,53 @@
+#include "runtime/cuda/gpu_kernel.hpp"
+
+#include <array>
+
+#include <fmt/format.h>
+
+namespace vecc::detail {
+
+GpuKernel::GpuKernel(Context& context, const KernelCode& code)
+    : context_(context), starts_early_(code.architecture >= dependent_launch_architecture) {
+  const Driver& driver = context.driver;
+  std::array<char, 2048> log{};
+  std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+  std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};
+  CUresult result = driver.module_load(&module_, code.image.c_str(), options.size(), options.data(),
+                                       values.data());
+  if (result == CUDA_SUCCESS) {
+    result = driver.module_function(&function_, module_, code.entry.c_str());
+    if (result == CUDA_SUCCESS) {
+      result = driver.function_attribute(&max_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+                                         function_);
+    }
+    if (result != CUDA_SUCCESS) driver.module_unload(module_);
+  }
+  if (result != CUDA_SUCCESS) {
+    driver.fail(result, fmt::format("loading the sm_{} kernel {}{}{}", code.architecture,
+                                    code.entry, log[0] == 0 ? "" : ": ", log.data()));
+  }
+}
+
+GpuKernel::~GpuKernel() {
+  context_.clean_up([&] { context_.driver.module_unload(module_); });
+}
+
+CUresult GpuKernel::launch(const Launch& launch, ParameterWords& words, CUstream stream) const {
+  CUlaunchAttribute early_start{};
+  early_start.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  early_start.value.programmaticStreamSerializationAllowed = 1;
+  const CUlaunchConfig configuration{.gridDimX = static_cast<unsigned>(launch.grid),
+                                     .gridDimY = 1,
+                                     .gridDimZ = 1,
+                                     .blockDimX = static_cast<unsigned>(launch.block),
+                                     .blockDimY = 1,
+                                     .blockDimZ = 1,
+                                     .sharedMemBytes = static_cast<unsigned>(launch.shared_bytes),
+                                     .hStream = stream,
+                                     .attrs = &early_start,
+                                     .numAttrs = starts_early_ ? 1U : 0U};
+  std::array<void*, 1> arguments{words.data()};
+  return context_.driver.launch(&configuration, function_, arguments.data(), nullptr);
+}
+
+}  // namespace vecc::detail

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "runtime/cuda/context.hpp"
+#include "runtime/devices/backend.hpp"
+
+namespace vecc::detail {
+
+/// What vecc keeps for one CUDA stream. Its methods need the context current and locked.
+class GpuQueue : public Queue {
+ public:
+  enum class Kind : std::uint8_t {
+    legacy,
+    owned,
+    /// The caller may destroy it between calls, so only a call that was given it uses its handle.
+    borrowed,
+  };
+
+  GpuQueue(Backend& backend, Context& context, Kind kind, CUstream handle);
+  GpuQueue(const GpuQueue&) = delete;
+  GpuQueue& operator=(const GpuQueue&) = delete;
+  ~GpuQueue() override;
+
+  [[nodiscard]] Backend& backend() const override { return backend_; }
+  [[nodiscard]] CUstream handle() const override { return handle_; }
+  [[nodiscard]] Context& context() const { return context_; }
+
+  /// Follows whatever is enqueued, so that others can wait for it without the handle.
+  void enqueued();
+  /// Makes later work on `stream` wait for all that vecc has enqueued here.
+  void precede(CUstream stream);
+
+  /// Memory for later work on this queue, and its return after the work so far.
+  CUdeviceptr allocate(std::size_t bytes);
+  void recycle(CUdeviceptr address, std::size_t bytes);
+
+  /// Scratch and tickets for the plan. Calls on one stream run in turn, so they share them.
+  Workspace workspace(const Plan& plan);
+
+  /// Where calls that do not wait report their faults.
+  FaultSlot fault_slot();
+  /// The fault that a finished kernel reported, if any. It is reported once.
+  std::optional<FaultRecord> take_fault();
+
+ private:
+  struct Block {
+    CUdeviceptr address = 0;
+    std::size_t bytes = 0;
+  };
+  static constexpr int size_classes = 12;  // 512 bytes to 1 MiB.
+
+  bool grow(Block& block, std::size_t bytes);
+
+  Backend& backend_;
+  Context& context_;
+  Kind kind_;
+  CUstream handle_;
+  CUevent latest_ = nullptr;
+  Block scratch_;
+  Block tickets_;
+  FaultSlot fault_;
+  // The driver's pool costs a third of a launch, so small blocks are kept here.
+  std::array<std::vector<CUdeviceptr>, size_classes> spare_;
+};
+
+}  // namespace vecc::detail

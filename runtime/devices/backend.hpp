@@ -1,0 +1,103 @@
+#pragma once
+
+// What the rest of the runtime needs from a device.
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <vecc/any_array.hpp>
+
+#include "runtime/interface/kernel_source.hpp"
+#include "runtime/plan/plan.hpp"
+
+namespace vecc::detail {
+
+/// Memory that vecc owns.
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  virtual ~Buffer() = default;
+
+  void* address = nullptr;
+};
+
+/// Code that a device has loaded.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+
+  int max_threads = 1;
+};
+
+/// A stream that vecc made.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+  [[nodiscard]] virtual Backend& backend() const = 0;
+  [[nodiscard]] virtual CUstream_st* handle() const = 0;
+};
+
+/// A plan with its kernels loaded.
+struct Executable {
+  Executable(const Signature& function, std::uint64_t tag) : signature(function), layout(function), fault_tag(tag) {}
+
+  const Signature& signature;
+  ParameterLayout layout;
+  std::uint64_t fault_tag;  ///< 0 if the function cannot fault.
+  Plan plan;
+  std::vector<std::shared_ptr<Kernel>> kernels;  ///< One for each launch.
+};
+
+/// An operand of one call: the address of an array, or the bits of a number.
+struct Binding {
+  std::uint64_t base = 0;
+  const std::shared_ptr<Buffer>* owner = nullptr;  ///< Null, or to null, unless vecc owns it.
+};
+
+/// Memory that a call's kernels use besides its operands.
+struct Workspace {
+  std::uint64_t scratch = 0;
+  std::uint64_t tickets = 0;
+  std::uint64_t fault_lock = 0;
+  std::uint64_t fault_record = 0;
+};
+
+using ParameterWords = std::array<std::uint64_t, max_parameter_words>;
+
+/// Completes the parameters of one of the executable's launches.
+void fill_parameters(const Executable& executable, const Launch& launch,
+                     std::span<const Binding> bindings, const Workspace& workspace,
+                     ParameterWords& words);
+
+/// Any thread may use a backend. It lasts as long as the process.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  std::string name;
+  DeviceProperties properties;
+  Tuning tuning;
+
+  virtual std::shared_ptr<Buffer> allocate(std::size_t bytes, const Stream& stream) = 0;
+  virtual std::shared_ptr<Kernel> load(const KernelCode& code) = 0;
+  virtual void run(const Executable& executable, std::span<const Binding> bindings,
+                   const Stream& stream) = 0;
+  /// Copies between contiguous arrays of one type and size. Each is on this device or the host.
+  virtual void copy(const AnyArray& to, const AnyArray& from, const Stream& stream) = 0;
+
+  /// Null where streams mean nothing.
+  virtual std::shared_ptr<Queue> create_queue() { return nullptr; }
+  /// These wait, and throw any fault that has not been reported.
+  virtual void synchronize(const Stream&) {}
+  virtual void synchronize_all() {}
+
+  static const std::shared_ptr<Queue>& queue_of(const Stream& stream) { return stream.owned_; }
+  static bool is_given(const Stream& stream) { return stream.given_; }
+};
+
+}  // namespace vecc::detail

@@ -1,0 +1,19 @@
+#pragma once
+
+// Turns what a kernel wrote in a fault record into a message.
+
+#include <cstdint>
+
+#include <vecc/error.hpp>
+
+#include "runtime/interface/parameters.hpp"
+
+namespace vecc::detail {
+
+/// The tag for the function's kernels to report under, or 0 if they cannot fault. It stays valid
+/// after the module has gone, since a stream may be synchronised later than that.
+std::uint64_t register_faults(const Signature& signature);
+
+Error fault_error(const FaultRecord& record);
+
+}  // namespace vecc::detail

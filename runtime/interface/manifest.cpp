@@ -1,0 +1,118 @@
+#include "runtime/interface/manifest.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+#include <vecc/error.hpp>
+
+#include "runtime/interface/parameters.hpp"
+
+// NOLINTBEGIN(misc-use-internal-linkage): the JSON library finds these by their arguments.
+namespace vecc::detail {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prototype::TypeParameter, name, allowed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prototype::Slot, name, type, type_parameter, rank)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prototype, name, declaration, documentation, type_parameters,
+                                   inputs, outputs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Extent::Term, kind, value)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Extent, terms)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature::Dimension, name, input)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature::Operand, name, type, core, gathered)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature::Phase, extent, state, ordered)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature::FaultSite, location, message, value_is_unsigned)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature, name, types, dimensions, operands, input_count,
+                                   phases, fault_sites, cost, has_loops)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant::Operand, access, stored, packed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, schedule, lanes, groups, rank, crosses_rows, splits,
+                                   operands, dimensions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Image, kind, architecture, offset, size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Kernel, entry, variant, images)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Instance, signature, kernels)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, prototypes, instances)
+// NOLINTEND(misc-use-internal-linkage)
+
+namespace {
+
+void require(bool holds, const char* what) {
+  if (!holds) throw Error(fmt::format("its manifest has a wrong {}", what));
+}
+
+void check(DType type) { require(type <= DType::f64, "type"); }
+
+void check(const Prototype& prototype) {
+  for (const auto& parameter : prototype.type_parameters) {
+    require(!parameter.allowed.empty(), "type parameter");
+    for (const DType type : parameter.allowed) check(type);
+  }
+  require(prototype.inputs.size() + prototype.outputs.size() <= max_operands, "operand count");
+  for (const auto* slots : {&prototype.inputs, &prototype.outputs}) {
+    for (const Prototype::Slot& slot : *slots) {
+      check(slot.type);
+      require(slot.type_parameter < std::ssize(prototype.type_parameters), "type parameter");
+    }
+  }
+}
+
+void check(const Signature& signature, const Prototype& prototype) {
+  const auto inputs = std::ssize(prototype.inputs);
+  require(signature.input_count == inputs && !prototype.outputs.empty() &&
+              signature.operands.size() == prototype.inputs.size() + prototype.outputs.size(),
+          "operand count");
+  for (const DType type : signature.types) check(type);
+  for (const auto& dimension : signature.dimensions) require(dimension.input < inputs, "dimension");
+  for (int i = 0; i < std::ssize(signature.operands); ++i) {
+    const Signature::Operand& operand = signature.operands[i];
+    check(operand.type);
+    const auto& slot = i < inputs ? prototype.inputs[i] : prototype.outputs[i - inputs];
+    require(slot.rank == std::ssize(operand.core) && slot.rank <= max_rank, "rank");
+    if (i >= inputs) continue;
+    for (const Extent& extent : operand.core) {
+      const std::vector<std::int64_t> zeros(signature.dimensions.size());
+      require(extent.terms.size() == 1 && extent.evaluate(zeros), "dimension");
+    }
+  }
+  require(ParameterLayout(signature).rank_capacity() >= 2, "rank");
+}
+
+void check(const Variant& variant, const Signature& signature) {
+  const auto is_small_power = [](int count) {
+    return count <= 64 && count > 0 && std::has_single_bit(static_cast<unsigned>(count));
+  };
+  require(variant.schedule <= Schedule::columns && is_small_power(variant.lanes) &&
+              is_small_power(variant.groups) && variant.rank >= 0 &&
+              variant.rank <= ParameterLayout(signature).rank_capacity() &&
+              variant.operands.size() == signature.operands.size() &&
+              variant.dimensions.size() == signature.dimensions.size(),
+          "variant");
+  for (const Variant::Operand& operand : variant.operands) {
+    check(operand.stored);
+    require(operand.access <= Access::dynamic, "access");
+  }
+}
+
+}  // namespace
+
+std::string to_json(const Manifest& manifest) {
+  return nlohmann::json(manifest).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+}
+
+Manifest parse_manifest(std::string_view json) {
+  Manifest manifest;
+  try {
+    nlohmann::json::parse(json).get_to(manifest);
+  } catch (const nlohmann::json::exception& error) {
+    throw Error(fmt::format("its manifest cannot be read: {}", error.what()));
+  }
+  for (const Prototype& prototype : manifest.prototypes) check(prototype);
+  for (const auto& [signature, kernels] : manifest.instances) {
+    const auto prototype = std::ranges::find(manifest.prototypes, signature.name, &Prototype::name);
+    require(prototype != manifest.prototypes.end(), "function name");
+    check(signature, *prototype);
+    for (const Manifest::Kernel& kernel : kernels) check(kernel.variant, signature);
+  }
+  return manifest;
+}
+
+}  // namespace vecc::detail

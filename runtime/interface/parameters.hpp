@@ -1,0 +1,97 @@
+#pragma once
+
+// The one argument of every kernel: an array of 64-bit words. Compiled modules depend on this
+// layout, so a change to it needs a new module format.
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <vector>
+
+#include <vecc/dims.hpp>
+
+#include "runtime/interface/variant.hpp"
+
+namespace vecc::detail {
+
+/// The words that every kernel starts with.
+enum class Word : std::uint8_t {
+  first_tile,    ///< A launch runs the tiles from this one...
+  end_tile,      ///< ...up to this one, whatever its grid.
+  groups,        ///< Groups of items in all.
+  row_length,    ///< Items along the first axis; all the items if groups cross rows.
+  column_length, ///< Items along the second axis.
+  skew,          ///< Lanes missing from the first group, which aligns the others.
+  rank,          ///< Batch axes, at least 1.
+  team,          ///< Threads that share an item. Transposed: log2 of the tile's width.
+  parts,         ///< Blocks that share an item.
+  stage,         ///< Phases before this one have their totals in scratch.
+  scratch,       ///< Address of the states of the parts.
+  tickets,       ///< Address of a 32-bit zero for each block of items; they are left zero.
+  fault_lock,    ///< Address of a 32-bit zero, which the first fault sets.
+  fault_record,  ///< Address of a FaultRecord.
+  fault_tag,     ///< Copied to the record.
+  count
+};
+
+struct FaultRecord {
+  std::uint64_t site = 0;  ///< 0 for none. Written last.
+  std::uint64_t value = 0;
+  std::uint64_t tag = 0;
+};
+
+/// The most that every driver accepts.
+inline constexpr int max_parameter_words = 512;
+inline constexpr int warp_threads = 32;
+/// Room for one lane of one value of a phase's state, in scratch and in shared memory.
+inline constexpr int state_slot_bytes = 8;
+/// With several batch axes, a launch has fewer items than this, so that it divides in 32 bits.
+inline constexpr std::int64_t max_divided_items = std::int64_t{1} << 31;
+
+/// The type in which a number reaches a parameter of `type`.
+constexpr DType passed_type(DType type) {
+  return type == DType::f16 || type == DType::bf16 ? DType::f32 : type;
+}
+
+/// For n and `divisor` below 2^31, n / divisor is (high32(n * m) + n) >> s. This is m | s << 32.
+constexpr std::uint64_t division_magic(std::uint64_t divisor) {
+  const std::uint64_t shift = std::bit_width(divisor - 1);
+  return (((((std::uint64_t{1} << shift) - divisor) << 32) / divisor) + 1) | (shift << 32);
+}
+
+/// Where the other words are: the dimensions; each operand's address or value, access and core
+/// strides; each batch axis's extent, division magic and operand strides. Strides count bytes,
+/// and axes go from the fastest.
+class ParameterLayout {
+ public:
+  explicit ParameterLayout(const Signature& signature)
+      : axes_(dimension(static_cast<int>(signature.dimensions.size()))) {
+    for (const Signature::Operand& operand : signature.operands) {
+      operands_.push_back(axes_);
+      axes_ += 2 + static_cast<int>(operand.core.size());
+    }
+  }
+
+  static int dimension(int index) { return static_cast<int>(Word::count) + index; }
+  [[nodiscard]] int base(int operand) const { return operands_[operand]; }
+  [[nodiscard]] int access(int operand) const { return base(operand) + 1; }
+  [[nodiscard]] int core_stride(int operand, int axis) const { return base(operand) + 2 + axis; }
+  [[nodiscard]] int axis_words() const { return 2 + static_cast<int>(operands_.size()); }
+  [[nodiscard]] int extent(int axis) const { return axes_ + (axis * axis_words()); }
+  [[nodiscard]] int magic(int axis) const { return extent(axis) + 1; }
+  [[nodiscard]] int stride(int axis, int operand) const { return extent(axis) + 2 + operand; }
+
+  /// The most batch axes in one launch. Below 2, the function has too many core axes to run.
+  [[nodiscard]] int rank_capacity() const {
+    return std::min(max_rank, (max_parameter_words - axes_) / axis_words());
+  }
+  [[nodiscard]] int words(const Variant& variant) const {
+    return extent(variant.rank == any_rank ? rank_capacity() : variant.rank);
+  }
+
+ private:
+  std::vector<int> operands_;
+  int axes_;
+};
+
+}  // namespace vecc::detail

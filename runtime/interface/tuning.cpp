@@ -1,0 +1,140 @@
+#include "runtime/interface/tuning.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace vecc::detail {
+namespace {
+
+constexpr int max_groups = 16;
+constexpr int max_partial_elements = 32;  // What the IR's folds allow.
+
+int floor_power_of_two(int value) {
+  return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(value, 1))));
+}
+
+/// Whether each step of the variant's innermost loop touches new elements of the operand.
+bool is_streamed(const Signature& signature, const Variant& variant, std::size_t operand) {
+  const Access access = variant.operands[operand].access;
+  if (access == Access::value || access == Access::repeat) return false;
+  return !needs_team(signature) || !signature.operands[operand].core.empty();
+}
+
+int affordable_copies(const Signature& signature, const Tuning& tuning) {
+  return floor_power_of_two(tuning.unrolled_cost / std::max(signature.cost, 1));
+}
+
+}  // namespace
+
+Tuning Tuning::for_cpu(int vector_bytes) {
+  Tuning tuning;
+  tuning.gpu = false;
+  tuning.vector_bytes = vector_bytes;
+  tuning.map_threads = tuning.team_threads = tuning.column_slots = 1;
+  tuning.map_bytes_in_flight = 0;
+  tuning.team_bytes_in_flight = 8 * vector_bytes;
+  tuning.unrolled_cost = 128;
+  tuning.longest_thread_row = vector_bytes / 4;
+  tuning.blocks_per_processor = 4;
+  return tuning;
+}
+
+Variant general_variant(const Signature& signature, Schedule schedule) {
+  Variant variant;
+  variant.schedule = schedule;
+  variant.splits = needs_team(signature);
+  variant.dimensions.assign(signature.dimensions.size(), any_length);
+  for (const Signature::Operand& operand : signature.operands) {
+    variant.operands.push_back({.access = Access::dynamic, .stored = operand.type});
+  }
+  return variant;
+}
+
+int widest_lanes(const Signature& signature, const Variant& variant, const Tuning& tuning) {
+  if (variant.schedule == Schedule::transposed) return 1;
+  // A team's lanes walk its rows together, so their rows must be equally long.
+  const bool uneven = std::ranges::any_of(
+      signature.phases, [](const Signature::Phase& phase) { return phase.extent.terms.empty(); });
+  if (uneven && variant.schedule == Schedule::columns) return 1;
+
+  int largest = 0;
+  for (std::size_t i = 0; i < variant.operands.size(); ++i) {
+    if (!is_streamed(signature, variant, i)) continue;
+    largest = std::max(largest, size_of(variant.operands[i].stored));
+  }
+  if (largest == 0) largest = 4;
+  if (!tuning.gpu) return std::min(tuning.vector_bytes / std::min(largest, 4), max_partial_elements);
+  // The lanes of a thread would all wait for its longest loop.
+  if (signature.has_loops) return 1;
+  return std::min(tuning.vector_bytes / largest, affordable_copies(signature, tuning));
+}
+
+int staged_bytes(const Signature& signature, const Variant& variant) {
+  int bytes = 0;
+  for (int i = 0; i < signature.input_count; ++i) {
+    const Variant::Operand& operand = variant.operands[i];
+    if (operand.access == Access::staged || operand.access == Access::dynamic) {
+      bytes += size_of(operand.stored);
+    }
+  }
+  return bytes;
+}
+
+int best_groups(const Signature& signature, const Variant& variant, const Tuning& tuning) {
+  int bytes = 0;
+  for (int i = 0; i < signature.input_count; ++i) {
+    if (is_streamed(signature, variant, i)) bytes += size_of(variant.operands[i].stored);
+  }
+  bytes = std::max(bytes, 1) * variant.lanes;
+
+  int wanted = needs_team(signature) ? tuning.team_bytes_in_flight : tuning.map_bytes_in_flight;
+  int most = affordable_copies(signature, tuning) / (tuning.gpu ? variant.lanes : 1);
+  if (signature.has_loops) most = 1;
+  if (variant.schedule == Schedule::transposed) {
+    wanted = tuning.transposed_bytes_in_flight;
+    // Padding adds at most half to a tile.
+    const int tile_bytes = tuning.transposed_threads * staged_bytes(signature, variant) * 3 / 2;
+    if (tile_bytes == 0 || tile_bytes > portable_shared_bytes) return 0;
+    most = std::min(most, portable_shared_bytes / tile_bytes);
+  } else if (variant.schedule == Schedule::map) {
+    most = std::min(most, variant.lanes == 1 ? 8 : 4);
+  } else if (variant.schedule == Schedule::rows) {
+    const bool ordered = std::ranges::any_of(signature.phases, &Signature::Phase::ordered);
+    if (tuning.gpu || ordered) most = std::min(most, max_partial_elements / variant.lanes);
+  }
+  const auto enough = std::bit_ceil(static_cast<unsigned>((wanted + bytes - 1) / bytes));
+  return floor_power_of_two(std::min({static_cast<int>(enough), most, max_groups}));
+}
+
+std::vector<Variant> standard_variants(const Signature& signature, const Tuning& tuning) {
+  std::vector<Variant> variants;
+  const auto add = [&](Variant variant, bool wide) {
+    variant.lanes = wide ? widest_lanes(signature, variant, tuning) : 1;
+    variant.groups = best_groups(signature, variant, tuning);
+    if (variant.groups > 0 && std::ranges::find(variants, variant) == variants.end()) {
+      variants.push_back(std::move(variant));
+    }
+  };
+
+  if (needs_team(signature)) {
+    for (const Schedule schedule : {Schedule::rows, Schedule::columns}) {
+      add(general_variant(signature, schedule), true);
+      if (tuning.gpu) add(general_variant(signature, schedule), false);
+    }
+    return variants;
+  }
+  const Variant general = general_variant(signature, Schedule::map);
+  add(general, true);
+  Variant flat = general;
+  flat.rank = 1;
+  add(flat, true);
+  if (has_core_operands(signature)) return variants;
+
+  Variant crossing = general;
+  crossing.crosses_rows = true;
+  if (variants.front().lanes > 1) add(crossing, true);
+  if (tuning.gpu) add(general_variant(signature, Schedule::transposed), false);
+  return variants;
+}
+
+}  // namespace vecc::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+// The numbers that trade one resource against another, and the thread shapes that follow from
+// them. The planner and the ahead-of-time compiler read the same ones.
+
+#include <cstdint>
+#include <vector>
+
+#include "runtime/interface/variant.hpp"
+
+namespace vecc::detail {
+
+/// The defaults are for GPUs, and were measured on an H100.
+struct Tuning {
+  bool gpu = true;
+  int vector_bytes = 16;
+
+  int map_threads = 256;
+  int map_bytes_in_flight = 32;  ///< That one thread loads before it computes.
+  int transposed_threads = 256;
+  int transposed_bytes_in_flight = 128;
+  int team_threads = 256;
+  int team_bytes_in_flight = 64;
+  int unrolled_cost = 1024;  ///< Rough instructions in all the copies of a body.
+
+  std::int64_t longest_thread_row = 8;  ///< Up to here, one thread takes a whole row.
+  int row_rounds = 2;                   ///< Times that a team goes round its loop on a short row.
+  int column_slots = 64;                ///< Groups of items side by side in a block.
+  int blocks_per_processor = 32;        ///< What splitting aims for, so that the last wave is short.
+  std::int64_t cpu_task_cost = 200'000;  ///< Rough instructions that are worth waking a thread for.
+
+  static Tuning for_cpu(int vector_bytes);
+};
+
+/// The shared memory that every GPU gives a block without being asked.
+inline constexpr int portable_shared_bytes = 48 * 1024;
+
+/// A variant that is right for any arguments of the signature's own types. Not yet shaped.
+Variant general_variant(const Signature& signature, Schedule schedule);
+/// The most lanes that are worth giving the variant.
+int widest_lanes(const Signature& signature, const Variant& variant, const Tuning& tuning);
+/// The groups that keep enough loads in flight, given the variant's lanes and accesses.
+/// 0 if a transposed variant cannot fit its tiles in shared memory.
+int best_groups(const Signature& signature, const Variant& variant, const Tuning& tuning);
+/// Bytes of shared memory for each element of a transposed tile.
+int staged_bytes(const Signature& signature, const Variant& variant);
+
+/// What is compiled ahead of time. The first is right for every call.
+std::vector<Variant> standard_variants(const Signature& signature, const Tuning& tuning);
+
+}  // namespace vecc::detail

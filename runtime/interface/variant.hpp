@@ -1,0 +1,65 @@
+#pragma once
+
+// The choices that are fixed when a kernel is compiled.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "runtime/interface/signature.hpp"
+
+namespace vecc::detail {
+
+enum class Schedule : std::uint8_t {
+  map,         ///< A thread computes whole items.
+  transposed,  ///< A map whose inputs cross shared memory, since their fast axes differ.
+  rows,        ///< A team shares an item, and lanes take adjacent core positions.
+  columns,     ///< A team shares its items, and lanes take adjacent items.
+};
+
+/// How the lanes of one group reach an operand. The numbers are part of the kernel interface.
+enum class Access : std::uint8_t {
+  strided,  ///< One access a lane. Right for every array.
+  wide,     ///< One aligned access for all lanes.
+  value,    ///< A number in the parameters.
+  repeat,   ///< All lanes share one element.
+  staged,   ///< Read along the second axis, then turned in shared memory.
+  dynamic,  ///< The parameters say which of strided, wide, value and staged it is.
+};
+
+/// A variant's rank when the parameters give it.
+inline constexpr int any_rank = 0;
+/// A variant's dimension when the parameters give it.
+inline constexpr std::int64_t any_length = -1;
+
+struct Variant {
+  struct Operand {
+    Access access = Access::dynamic;
+    DType stored = DType::f32;  ///< An input may be narrower than its parameter.
+    bool packed = false;        ///< Its core axes are in C order without gaps.
+    friend auto operator<=>(const Operand&, const Operand&) = default;
+  };
+
+  Schedule schedule = Schedule::map;
+  int lanes = 1;   ///< Adjacent elements in a group.
+  int groups = 1;  ///< Groups that a thread loads before it computes.
+  int rank = any_rank;
+  bool crosses_rows = false;  ///< A map's groups run on from one row into the next.
+  bool splits = false;        ///< Several blocks may share an item.
+  std::vector<Operand> operands;
+  std::vector<std::int64_t> dimensions;
+
+  friend auto operator<=>(const Variant&, const Variant&) = default;
+};
+
+const char* name_of(Schedule schedule);
+const char* name_of(Access access);
+/// "map, 4 lanes x 2 groups, rank 1 (wide, value, wide)"
+std::string to_string(const Variant& variant);
+
+/// Whether the function needs a team: it has a phase or an array result.
+bool needs_team(const Signature& signature);
+bool has_array_results(const Signature& signature);
+bool has_core_operands(const Signature& signature);
+
+}  // namespace vecc::detail

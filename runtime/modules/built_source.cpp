@@ -1,0 +1,194 @@
+#include "runtime/modules/built_source.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <vecc/error.hpp>
+
+#include "runtime/interface/ptx_module.hpp"
+
+namespace vecc::detail {
+namespace {
+
+using Image = Manifest::Image;
+
+struct Contents {
+  Manifest manifest;
+  std::string header;  // Goes before each PTX image.
+  std::string owned_images;
+  std::string_view images;
+  const HostKernel* host_kernels = nullptr;
+  // How to ask for another architecture or type, with "{}" for it.
+  const char* architecture_advice = nullptr;
+  const char* type_advice = nullptr;
+};
+
+bool runs_on(const Image& image, const DeviceProperties& device) {
+  if (image.kind == Image::Kind::host) {
+    return device.architecture == 0 && image.architecture <= device.vector_bytes;
+  }
+  if (image.kind == Image::Kind::cubin && image.architecture / 10 != device.architecture / 10) {
+    return false;
+  }
+  return image.architecture <= device.architecture;
+}
+
+/// A cubin if one fits, since it needs no compiling; then the newest architecture.
+auto merit(const Image& image) {
+  return std::pair(image.kind == Image::Kind::cubin, image.architecture);
+}
+
+class BuiltInstance : public Instance {
+ public:
+  BuiltInstance(const Contents& contents, const Manifest::Instance& instance)
+      : contents_(contents), instance_(instance) {}
+
+  [[nodiscard]] const Signature& signature() const override { return instance_.signature; }
+
+  [[nodiscard]] std::optional<std::vector<Variant>> offered(
+      const DeviceProperties& device) const override {
+    std::vector<Variant> variants;
+    for (const auto& [kernel, image] : best_images(device)) variants.push_back(kernel->variant);
+    if (variants.empty()) refuse(device);
+    return variants;
+  }
+
+  [[nodiscard]] KernelCode code(const Variant& variant,
+                                const DeviceProperties& device) const override {
+    const auto images = best_images(device);
+    const auto [kernel, image] = *std::ranges::find(
+        images, variant, [](const auto& entry) -> const Variant& { return entry.first->variant; });
+    KernelCode code;
+    code.entry = kernel->entry;
+    if (image->kind == Image::Kind::host) {
+      code.host = contents_.host_kernels[image->offset];
+      return code;
+    }
+    code.architecture = image->architecture;
+    if (image->kind == Image::Kind::ptx) code.image = contents_.header;
+    code.image += contents_.images.substr(image->offset, image->size);
+    return code;
+  }
+
+ private:
+  using Match = std::pair<const Manifest::Kernel*, const Image*>;
+
+  [[nodiscard]] std::vector<Match> best_images(const DeviceProperties& device) const {
+    std::vector<Match> matches;
+    for (const Manifest::Kernel& kernel : instance_.kernels) {
+      for (const Image& image : kernel.images) {
+        if (!runs_on(image, device)) continue;
+        if (!matches.empty() && merit(image) > merit(*matches[0].second)) matches.clear();
+        if (matches.empty() || merit(image) == merit(*matches[0].second)) {
+          matches.emplace_back(&kernel, &image);
+        }
+      }
+    }
+    return matches;
+  }
+
+  [[noreturn]] void refuse(const DeviceProperties& device) const {
+    const std::string& name = instance_.signature.name;
+    if (device.architecture == 0) {
+      throw Error(fmt::format(
+          "'{}' cannot run on the CPU: a .ptx module holds GPU code only. Use the .vec source", name));
+    }
+    std::set<std::string> held;
+    for (const Manifest::Kernel& kernel : instance_.kernels) {
+      for (const Image& image : kernel.images) {
+        if (image.kind == Image::Kind::host) continue;
+        const bool ptx = image.kind == Image::Kind::ptx;
+        held.insert(fmt::format("{} for sm_{}{}", ptx ? "PTX" : "a cubin", image.architecture,
+                                ptx ? " and later" : ""));
+      }
+    }
+    throw Error(fmt::format(
+        "'{}' has no code for this GPU, {} (sm_{}): the module holds {}. {}", name, device.model,
+        device.architecture, fmt::join(held, ", "),
+        fmt::format(fmt::runtime(contents_.architecture_advice), device.architecture)));
+  }
+
+  const Contents& contents_;
+  const Manifest::Instance& instance_;
+};
+
+class BuiltSource : public KernelSource {
+ public:
+  [[nodiscard]] std::span<const Prototype> prototypes() const override {
+    return contents.manifest.prototypes;
+  }
+
+  [[nodiscard]] std::unique_ptr<Instance> instantiate(int function,
+                                                      std::span<const DType> types) const override {
+    const std::string& name = prototypes()[function].name;
+    std::vector<std::string> held;
+    for (const Manifest::Instance& instance : contents.manifest.instances) {
+      if (instance.signature.name != name) continue;
+      if (std::ranges::equal(instance.signature.types, types)) {
+        return std::make_unique<BuiltInstance>(contents, instance);
+      }
+      held.push_back(instance_name(name, instance.signature.types));
+    }
+    std::set<std::string_view> wanted;
+    for (const DType type : types) wanted.insert(name_of(type));
+    throw Error(fmt::format(
+        "the module has no {}; it holds {}. {}", instance_name(name, types), fmt::join(held, ", "),
+        fmt::format(fmt::runtime(contents.type_advice), fmt::join(wanted, ", "))));
+  }
+
+  Contents contents;
+};
+
+void check_images(const Contents& contents) {
+  for (const Manifest::Instance& instance : contents.manifest.instances) {
+    for (const Manifest::Kernel& kernel : instance.kernels) {
+      for (const Image& image : kernel.images) {
+        if (image.kind != Image::Kind::ptx || image.architecture <= 0 ||
+            image.offset > contents.images.size() ||
+            image.size > contents.images.size() - image.offset) {
+          throw Error("its manifest lists a kernel that it does not hold");
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<KernelSource> open_ptx(std::string text, const std::string& name) {
+  auto source = std::make_shared<BuiltSource>();
+  Contents& contents = source->contents;
+  contents.architecture_advice = "Compile it again with --arch sm_{}, or without --arch for every GPU";
+  contents.type_advice = "Compile it again with {} in --types";
+  try {
+    PtxModule module = read_ptx_module(std::move(text));
+    contents.manifest = std::move(module.manifest);
+    contents.header = std::move(module.header);
+    contents.owned_images = std::move(module.fragments);
+    contents.images = contents.owned_images;
+    check_images(contents);
+  } catch (const Error& error) {
+    throw Error(fmt::format("cannot load {}: {}", name, error.what()));
+  }
+  return source;
+}
+
+std::shared_ptr<KernelSource> open_library(const EmbeddedLibrary& library) {
+  if (library.format != module_format) {
+    throw Error(fmt::format("a library of kernels has module format {}, and this vecc runtime "
+                            "reads format {}; build both with the same vecc",
+                            library.format, module_format));
+  }
+  auto source = std::make_shared<BuiltSource>();
+  Contents& contents = source->contents;
+  contents.manifest = parse_manifest(library.manifest);
+  contents.images = {library.images, library.images_size};
+  contents.host_kernels = library.host_kernels;
+  contents.architecture_advice = "Add {} to ARCHS in vecc_add_library, or leave ARCHS out for every GPU";
+  contents.type_advice = "Add {} to TYPES in vecc_add_library";
+  return source;
+}
+
+}  // namespace vecc::detail

@@ -1,0 +1,40 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <vecc/module.hpp>
+
+#include "runtime/call/function_state.hpp"
+#include "runtime/interface/read_file.hpp"
+#include "runtime/modules/built_source.hpp"
+
+namespace vecc {
+
+struct detail::ModuleState {
+  std::vector<Function> functions;
+};
+
+Module::Module(const std::shared_ptr<detail::KernelSource>& source)
+    : state_(std::make_shared<detail::ModuleState>()) {
+  for (int i = 0; i < std::ssize(source->prototypes()); ++i) {
+    state_->functions.emplace_back(std::make_shared<detail::FunctionState>(source, i));
+  }
+}
+
+Function Module::operator[](std::string_view name) const {
+  for (const Function& function : state_->functions) {
+    if (function.name() == name) return function;
+  }
+  std::vector<std::string_view> names;
+  for (const Function& function : state_->functions) names.push_back(function.name());
+  if (names.empty()) names.emplace_back("none");
+  throw Error(fmt::format("there is no public function '{}'; the module has {}", name,
+                          fmt::join(names, ", ")));
+}
+
+std::vector<Function> Module::functions() const { return state_->functions; }
+
+Module load(const std::filesystem::path& path) {
+  constexpr std::size_t largest_module = std::size_t{1} << 30;
+  return Module(detail::open_ptx(detail::read_file(path, largest_module), path.string()));
+}
+
+}  // namespace vecc

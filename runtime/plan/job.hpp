@@ -1,0 +1,53 @@
+#pragma once
+
+// A bound call, reduced to what decides how it runs.
+
+#include <cstdint>
+#include <vector>
+
+#include "runtime/interface/signature.hpp"
+
+namespace vecc::detail {
+
+/// The largest alignment that a kernel relies on.
+inline constexpr int max_alignment = 16;
+
+/// All strides count bytes.
+struct Job {
+  struct Operand {
+    DType stored = DType::f32;
+    bool by_value = false;
+    std::int64_t misalignment = 0;  ///< The array's address modulo max_alignment.
+    std::int64_t offset = 0;        ///< Of the first item from that address.
+    std::vector<std::int64_t> core_extents;
+    std::vector<std::int64_t> core_strides;
+  };
+  struct Axis {
+    std::int64_t extent = 1;
+    std::vector<std::int64_t> strides;  ///< One for each operand.
+  };
+
+  const Signature* signature = nullptr;
+  std::vector<std::int64_t> dimensions;
+  std::vector<Operand> operands;
+  std::vector<Axis> axes;  ///< The batch axes. Once simplified: at least one, the fastest first.
+
+  [[nodiscard]] int rank() const { return static_cast<int>(axes.size()); }
+  [[nodiscard]] std::int64_t items() const;
+  /// The bytes of the operand's distinct elements.
+  [[nodiscard]] std::int64_t bytes(int operand) const;
+  /// The operand whose layout matters most: a map's first output, or a team's largest array.
+  [[nodiscard]] int lead() const;
+};
+
+/// Orders the axes as the lead operand has them in memory, and merges those that can be.
+Job simplified(Job job);
+
+/// Cuts a job into simplified jobs that each fit the parameters and index width of one launch.
+std::vector<Job> cut_into_boxes(const Job& job);
+
+constexpr std::int64_t divide_up(std::int64_t a, std::int64_t b) {
+  return (a / b) + (a % b == 0 ? 0 : 1);
+}
+
+}  // namespace vecc::detail

@@ -1,0 +1,156 @@
+#include "runtime/plan/plan.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include <fmt/format.h>
+#include <vecc/error.hpp>
+
+#include "runtime/plan/access.hpp"
+#include "runtime/plan/schedules.hpp"
+
+namespace vecc::detail {
+namespace {
+
+/// Dimensions up to this are compiled in, so that loops over them unroll.
+constexpr std::int64_t longest_fixed_dimension = 16;
+
+/// The offered variant that serves the job and is most like the ideal one.
+Variant closest_offered(const Choice& ideal, const Resources& resources) {
+  const auto distance = [&](const Variant& variant) {
+    return std::tuple(!serves(variant, ideal.job, resources.tuning),
+                      variant.schedule != ideal.variant.schedule,
+                      variant.schedule == Schedule::transposed,
+                      variant.crosses_rows != ideal.variant.crosses_rows,
+                      (variant.lanes > 1) != (ideal.variant.lanes > 1), variant.rank == any_rank);
+  };
+  const auto best = std::ranges::min_element(*resources.offered, {}, distance);
+  if (best == resources.offered->end() || !serves(*best, ideal.job, resources.tuning)) {
+    throw Error("the module has no kernel for arrays of this layout; compile it again");
+  }
+  return *best;
+}
+
+std::vector<std::uint64_t> parameters(const Job& job, const Variant& variant,
+                                      const Geometry& geometry, const Tuning& tuning) {
+  const ParameterLayout layout(*job.signature);
+  std::vector<std::uint64_t> words(layout.words(variant));
+  const auto set = [&](auto index, auto value) {
+    words[static_cast<std::size_t>(index)] = static_cast<std::uint64_t>(value);
+  };
+  set(Word::end_tile, geometry.tiles);
+  set(Word::groups, geometry.groups);
+  set(Word::row_length, variant.crosses_rows ? job.items() : job.axes[0].extent);
+  set(Word::column_length, job.rank() > 1 ? job.axes[1].extent : 1);
+  set(Word::skew, skew_of(job, variant, tuning));
+  set(Word::rank, job.rank());
+  set(Word::team, geometry.team);
+  set(Word::parts, geometry.parts);
+  for (int i = 0; i < std::ssize(job.dimensions); ++i) {
+    set(ParameterLayout::dimension(i), job.dimensions[i]);
+  }
+  for (int i = 0; i < std::ssize(job.operands); ++i) {
+    const Job::Operand& operand = job.operands[i];
+    const Access access = best_access(job, variant, i, tuning);
+    set(layout.base(i), operand.offset);
+    set(layout.access(i), access == Access::repeat ? Access::strided : access);
+    for (int axis = 0; axis < std::ssize(operand.core_strides); ++axis) {
+      set(layout.core_stride(i, axis), operand.core_strides[axis]);
+    }
+    for (int axis = 0; axis < job.rank(); ++axis) {
+      set(layout.stride(axis, i), job.axes[axis].strides[i]);
+    }
+  }
+  for (int axis = 0; axis < job.rank(); ++axis) {
+    const std::int64_t extent = geometry.extents[axis];
+    set(layout.extent(axis), extent);
+    if (extent < max_divided_items) set(layout.magic(axis), division_magic(extent));
+  }
+  return words;
+}
+
+/// A GPU is fastest with a block for every tile. CPU tasks take runs of tiles.
+std::int64_t grid_for(const Geometry& geometry, const Resources& resources) {
+  const Tuning& tuning = resources.tuning;
+  if (tuning.gpu) return std::min(geometry.tiles, resources.device.max_grid_blocks);
+  const double most = resources.device.processors * tuning.blocks_per_processor;
+  const double tasks = std::clamp(geometry.cost / static_cast<double>(tuning.cpu_task_cost), 1.0, most);
+  return std::min(geometry.tiles, static_cast<std::int64_t>(tasks));
+}
+
+void add_launches(Job box, const Resources& resources, Plan& plan) {
+  const bool team = needs_team(*box.signature);
+  const Choice choice = (team ? choose_team : choose_map)(std::move(box), resources);
+  const Variant variant = resources.offered ? closest_offered(choice, resources) : choice.variant;
+  const int max_threads = static_cast<int>(std::bit_floor(static_cast<unsigned>(
+      std::min(resources.device.max_block_threads, resources.max_threads(variant)))));
+  const Geometry geometry =
+      (team ? team_geometry : map_geometry)(choice.job, variant, resources, max_threads);
+
+  if (plan.reasons.empty()) plan.reasons.push_back(choice.reason);
+  plan.scratch_bytes = std::max(plan.scratch_bytes, geometry.scratch_bytes);
+  plan.tickets = std::max(plan.tickets, geometry.tickets);
+  Launch launch{.variant = variant,
+                .grid = grid_for(geometry, resources),
+                .block = geometry.block,
+                .shared_bytes = static_cast<int>(geometry.shared_bytes),
+                .words = parameters(choice.job, variant, geometry, resources.tuning),
+                .work = geometry.work};
+  for (int stage = 0; stage < geometry.stages; ++stage) {
+    launch.words[static_cast<std::size_t>(Word::stage)] = stage;
+    if (geometry.stages > 1) {
+      launch.work = fmt::format("{}; stage {} of {}", geometry.work, stage + 1, geometry.stages);
+    }
+    plan.launches.push_back(launch);
+  }
+}
+
+}  // namespace
+
+Variant fitted_variant(const Job& job, Schedule schedule, bool wide, const Tuning& tuning,
+                       bool crosses_rows) {
+  const Signature& signature = *job.signature;
+  Variant variant = general_variant(signature, schedule);
+  variant.rank = job.rank();
+  variant.crosses_rows = crosses_rows;
+  for (std::size_t i = 0; i < job.dimensions.size(); ++i) {
+    if (job.dimensions[i] <= longest_fixed_dimension) variant.dimensions[i] = job.dimensions[i];
+  }
+  const auto fit_operands = [&] {
+    for (int i = 0; i < std::ssize(job.operands); ++i) {
+      const Job::Operand& operand = job.operands[i];
+      variant.operands[i] = {.access = best_access(job, variant, i, tuning),
+                             .stored = operand.stored,
+                             .packed = !operand.core_extents.empty() && is_packed(operand)};
+    }
+  };
+  fit_operands();
+  if (wide) {
+    variant.lanes = widest_lanes(signature, variant, tuning);
+    fit_operands();
+  }
+  variant.groups = best_groups(signature, variant, tuning);
+  return variant;
+}
+
+Geometry grouped_by_row(const Job& job, int lanes, std::int64_t skew) {
+  Geometry geometry;
+  for (const Job::Axis& axis : job.axes) geometry.extents.push_back(axis.extent);
+  geometry.extents[0] = divide_up(job.axes[0].extent + skew, lanes);
+  geometry.groups = job.items() / job.axes[0].extent * geometry.extents[0];
+  return geometry;
+}
+
+Plan make_plan(const Job& job, const Resources& resources) {
+  Plan plan;
+  std::vector<Job> boxes = cut_into_boxes(job);
+  for (Job& box : boxes) add_launches(std::move(box), resources, plan);
+  if (boxes.empty()) plan.reasons.emplace_back("there are no items, so nothing runs");
+  if (boxes.size() > 1) {
+    plan.reasons.push_back(fmt::format(
+        "the items are cut into {} boxes, since one launch cannot index them all", boxes.size()));
+  }
+  return plan;
+}
+
+}  // namespace vecc::detail

@@ -1,0 +1,46 @@
+#pragma once
+
+// The two decisions that each family of schedules makes: which variant, and in what geometry.
+
+#include "runtime/plan/plan.hpp"
+
+namespace vecc::detail {
+
+/// A variant that would be best, with the job in the axis order that it expects.
+struct Choice {
+  Job job;
+  Variant variant;
+  std::string reason;
+};
+
+struct Geometry {
+  int block = 1;
+  std::int64_t tiles = 0;
+  std::int64_t shared_bytes = 0;
+  std::int64_t groups = 0;
+  std::vector<std::int64_t> extents;  ///< Of each axis, in the units that the kernel counts.
+  std::int64_t team = 1;
+  std::int64_t parts = 1;
+  int stages = 1;  ///< Launches, one after another.
+  std::int64_t scratch_bytes = 0;
+  std::int64_t tickets = 0;
+  double cost = 0;  ///< Rough instructions in all.
+  std::string work;
+};
+
+Choice choose_map(Job job, const Resources& resources);
+Geometry map_geometry(const Job& job, const Variant& variant, const Resources& resources,
+                      int max_threads);
+
+Choice choose_team(Job job, const Resources& resources);
+Geometry team_geometry(const Job& job, const Variant& variant, const Resources& resources,
+                       int max_threads);
+
+/// A variant fitted to the job's types, rank and layout. With `wide`, it has several lanes.
+Variant fitted_variant(const Job& job, Schedule schedule, bool wide, const Tuning& tuning,
+                       bool crosses_rows = false);
+
+/// Counts the first axis in groups of `lanes` items, and fills in `extents` and `groups`.
+Geometry grouped_by_row(const Job& job, int lanes, std::int64_t skew = 0);
+
+}  // namespace vecc::detail
