@@ -105,6 +105,7 @@ class Lowering {
     return problem_.has_value();
   }
 
+  [[nodiscard]] std::size_t work() const { return context_.builder.work(); }
   [[nodiscard]] const ir::Graph& draft() const { return context_.builder.graph(); }
 
   ir::Function finish() && {
@@ -131,7 +132,13 @@ Program::Program(std::string text, std::string name)
     : state_(std::make_unique<State>(std::move(text), std::move(name))) {
   Diagnostics diagnostics(state_->source);
   state_->read(&prelude(), diagnostics);
+  // Many functions can inline one large one, so the whole file has an allowance too.
+  const std::size_t allowance = 25'000'000 + (8 * state_->source.text().size());
+  std::size_t work = 0;
   for (const Item& item : state_->tree.items) {
+    if (work > allowance)
+      diagnostics.report(item.name, fatal_problem("the file has too many operations after inlining",
+                                                  "split it into several files"));
     if (diagnostics.should_stop()) break;
     if (item.is_broken) continue;
     if (item.is_function && !item.is_private()) {
@@ -139,7 +146,9 @@ Program::Program(std::string text, std::string name)
       state_->prototypes.push_back(prototype_of(item, state_->source, diagnostics));
     }
     for (const std::vector<DType>& types : sample_types(item)) {
-      if (Lowering(state_->source, item, types).report(diagnostics)) break;
+      const Lowering lowering(state_->source, item, types);
+      work += lowering.work();
+      if (lowering.report(diagnostics)) break;
     }
   }
   diagnostics.throw_if_any();

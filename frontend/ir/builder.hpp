@@ -64,6 +64,7 @@ class Builder {
 
   /// Counts work, so that no program can make compilation slow. Throws TooLarge.
   void spend(std::size_t work);
+  [[nodiscard]] std::size_t work() const { return work_; }
 
  private:
   friend class Rewriter;

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -32,6 +33,8 @@ class Context {
   Span location;  ///< Where a Problem or fault arising now is blamed.
   std::vector<detail::Signature::Dimension> dimensions;
   std::vector<detail::Signature::FaultSite> fault_sites;
+  /// Undoes length_of, so that a callee's dimension names the very extent that it was given.
+  std::unordered_map<NodeId, NodeId> extent_of_length;
   /// One for each type that open nodes have been given, as it remembers its work.
   std::map<std::pair<DType, bool>, std::unique_ptr<ir::Rewriter>> retypers;
 

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "frontend/ir/finish.hpp"
-#include "frontend/ir/linear.hpp"
 #include "frontend/lower/evaluator.hpp"
 
 namespace vecc::frontend {
@@ -70,7 +69,7 @@ void Evaluator::declare_operands(ir::Function& function) {
         const Expr& dimension = *type.leaves[i].dimensions[axis];
         Extent& formula = operand.core.emplace_back();
         append_formula(dimension, formula);
-        const auto constant = ir::integer_constant(builder_.graph(), tensor.extents[axis]);
+        const auto constant = formula.evaluate({});
         if (constant) formula.terms = {{Extent::Kind::constant, *constant}};
         blame(dimension.span);
         if (constant.value_or(0) < 0)

@@ -118,7 +118,7 @@ Value Evaluator::dispatch(const Expr& expr, Hint hint) {
 }
 
 Value Evaluator::evaluate_literal(const Expr& expr) {
-  builder_.spend(expr.span.size() / 8);
+  builder_.spend(expr.span.size() / 2);
   if (expr.kind == Kind::boolean)
     return Value(expr.span == "true" ? Builder::always : Builder::never);
   if (expr.kind == Kind::decimal)

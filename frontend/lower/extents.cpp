@@ -25,15 +25,15 @@ bool depends_on_data(Builder& b, NodeId extent) {
   return found;
 }
 
-// Whether `extent`, which is end - first in an i64, can have the wrong sign.
-bool may_wrap(Context& context, NodeId first, NodeId end, NodeId extent) {
+// Whether `gap`, which is end - first in an i64, can have the wrong sign.
+bool may_wrap(Context& context, NodeId first, NodeId end, NodeId gap) {
   Builder& b = context.builder;
-  if (size_of(b[first].type) < 8 || first == Builder::zero_i64) return false;
   if (b.bits_of(first) && b.bits_of(end)) return true;
+  if (size_of(b[first].type) < 8 || first == Builder::zero_i64) return false;
   const bool is_tame = b[first].type == DType::i64 &&
                        context.is_always_at_least(first, INT32_MIN) &&
                        context.is_always_at_least(end, 0);
-  return !is_tame && depends_on_data(b, extent);
+  return !is_tame && depends_on_data(b, to_extent(context, gap));
 }
 
 std::string describe_extent(const Context& context, NodeId extent, int depth);
@@ -72,7 +72,11 @@ std::string describe_extent(const Context& context, NodeId extent, int depth) {
 NodeId to_extent(Context& context, NodeId length) {
   Builder& b = context.builder;
   require_integer(type_of(context, length), "a dimension");
-  ir::Linear form = ir::linear_form(b.graph(), promote(context, length, {DType::i64}));
+  length = promote(context, length, {DType::i64});
+  if (const auto it = context.extent_of_length.find(length); it != context.extent_of_length.end())
+    return it->second;
+  ir::Linear form = ir::linear_form(b.graph(), length);
+  if (form.terms.empty()) return b.integer(std::max<std::int64_t>(form.constant, 0));
   // max(e, 0) - c is empty wherever e - c is.
   if (form.terms.size() == 1 && form.terms.begin()->second == 1 && form.constant <= 0) {
     const NodeId unclamped = ir::without_clamp(b.graph(), form.terms.begin()->first);
@@ -91,16 +95,18 @@ NodeId to_extent(Context& context, NodeId length) {
 
 NodeId extent_between(Context& context, NodeId first, NodeId end) {
   Builder& b = context.builder;
-  const NodeId extent = to_extent(
-      context, b.apply(Op::subtract, {b.cast(DType::i64, end), b.cast(DType::i64, first)}));
-  if (!may_wrap(context, first, end, extent)) return extent;
-  const NodeId saturated = b.select(b.is_negative(extent), b.integer(INT64_MAX), extent);
+  const NodeId gap = b.apply(Op::subtract, {b.cast(DType::i64, end), b.cast(DType::i64, first)});
+  if (!may_wrap(context, first, end, gap)) return to_extent(context, gap);
+  const NodeId saturated = b.select(b.is_negative(gap), b.integer(INT64_MAX), gap);
   return b.select(b.apply(Op::less, {first, end}), saturated, Builder::zero_i64);
 }
 
 NodeId length_of(Context& context, NodeId extent) {
-  if (context.is_always_at_least(extent, 0)) return extent;
-  return context.builder.apply(Op::max, {extent, Builder::zero_i64});
+  const NodeId length = context.is_always_at_least(extent, 0)
+                            ? extent
+                            : context.builder.apply(Op::max, {extent, Builder::zero_i64});
+  context.extent_of_length[length] = extent;
+  return length;
 }
 
 NodeId extent_on_this_path(Context& context, NodeId extent) {

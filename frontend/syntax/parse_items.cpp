@@ -117,7 +117,6 @@ TypeSyntax* Parser::parse_type(const std::string& label) {
 }
 
 void Parser::parse_type_into(TypeSyntax& type, const std::string& label) {
-  constexpr std::size_t longest_label = 1024;
   const std::size_t first_leaf = type.leaves.size();
   const int depth = depth_;
   descend();
@@ -126,7 +125,9 @@ void Parser::parse_type_into(TypeSyntax& type, const std::string& label) {
     int fields = 0;
     if (tokens_.at(")")) tokens_.expected("a type");
     parse_list(")", [&] {
-      std::string field = label.empty() ? label : fmt::format("{}.{}", label, fields);
+      // Each field has a copy of the label, so that of a huge name is cut short.
+      std::string field =
+          label.empty() ? label : fmt::format("{}.{}", label.substr(0, 256), fields);
       if (tokens_.at(Token::Kind::name) && tokens_.peek().text == ":") {
         field = tokens_.advance();
         tokens_.advance();
@@ -140,8 +141,7 @@ void Parser::parse_type_into(TypeSyntax& type, const std::string& label) {
       tokens_.expected("a type", tokens_.at("[") ? "an array type is written 'f32[n]'" : "");
     }
     type.layout += '.';
-    type.leaves.push_back(
-        {make(Kind::name, tokens_.advance()), {}, label.substr(0, longest_label)});
+    type.leaves.push_back({make(Kind::name, tokens_.advance()), {}, label});
   }
   if (tokens_.accept("[")) {
     const Span start = tokens_.previous();

@@ -8,6 +8,7 @@
 #include <vecc/error.hpp>
 
 #include "frontend/ir/interpreter.hpp"
+#include "tests/frontend/verify.hpp"
 
 namespace vecc::cases {
 namespace {
@@ -62,7 +63,10 @@ ir::Function instantiate(const frontend::Program& program, const Call& call) {
     if (array != nullptr && parameter >= 0)
       types[parameter] = std::max(types[parameter], array->type);
   }
-  return program.instantiate(static_cast<int>(prototype - prototypes.begin()), types);
+  ir::Function function =
+      program.instantiate(static_cast<int>(prototype - prototypes.begin()), types);
+  verify(function);
+  return function;
 }
 
 class InterpretedCall {

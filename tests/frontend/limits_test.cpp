@@ -81,6 +81,13 @@ TEST(Limits, Operations) {
       message));
 }
 
+TEST(Limits, OperationsOfAWholeFile) {
+  const std::string large = "fn _large(x: f32) -> f32 { let t = (" + repeat("x, ", 2000) + ");" +
+                            repeat("let t = t;", 1000) + "t.0 }\n";
+  EXPECT_TRUE(is_rejected(large + repeat("fn g{0}(x: f32) -> f32 = _large(x);\n", 1000),
+                          "the file has too many operations"));
+}
+
 TEST(Limits, Constants) {
   EXPECT_EQ(
       diagnostics_of("const A = (2 ** 1023 - 1) * 2 + 1; const B = 1 ** A + (0 << A) + (A >> A);"),
