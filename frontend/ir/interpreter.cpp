@@ -115,7 +115,8 @@ std::vector<Bits> Interpreter::run_fold(const Fold& fold, std::int64_t extent) {
     do {
       bind(fold.index, static_cast<Bits>(position));
       bind(fold.partial, evaluate(fold.step));
-    } while (++position < extent && position % partial_length != 0);
+      ++position;
+    } while (position < extent && position % partial_length != 0);
     // Taking the freedom that a commutative fold grants shows up any that should not grant it.
     const bool swaps = fold.commutative && position % 2 == 0;
     bind(swaps ? fold.left : fold.right, evaluate(fold.close));

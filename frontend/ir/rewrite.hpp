@@ -39,7 +39,7 @@ class Substitution final : public Rewriter {
  public:
   Substitution(Builder& builder, std::unordered_map<NodeId, NodeId> replacements);
 
- private:
+ protected:
   std::optional<NodeId> shortcut(NodeId id) override;
 };
 

@@ -91,7 +91,7 @@ Bits compute_integer(Op op, DType type, Bits a, Bits b) {
     case Op::popcount:
       return static_cast<Bits>(std::popcount(a));
     case Op::clz:
-      return static_cast<Bits>(std::countl_zero(a) - 64 + width_of(type));
+      return static_cast<Bits>(width_of(type)) - static_cast<Bits>(std::bit_width(a));
     default:
       reject(op, type);
   }

@@ -236,6 +236,7 @@ Value stack(Context& context, std::vector<Value> rows) {
     check_rank(leaf.rank());
     const auto pick_by_row = [&](const auto& part_of) {
       std::vector<NodeId> options;
+      options.reserve(rows.size());
       for (const Value& row : rows) options.push_back(part_of(row.leaves[i]));
       return pick(b, b.axis_index(leaf.rank() - 1, leaf.extents[0]), options);
     };

@@ -19,9 +19,9 @@ NodeId extreme_of(Builder& b, DType type, double sign) {
   return b.cast(computing_type(type), b.constant(type, is_false ? 0 : bits));
 }
 
-const Expr& result_of(const Expr& body) {
-  return body.kind == Expr::Kind::block && !body.operands.empty() ? result_of(*body.operands.back())
-                                                                  : body;
+Span result_span(const Expr& body) {
+  const bool has_statements = body.kind == Expr::Kind::block && !body.operands.empty();
+  return has_statements ? result_span(*body.operands.back()) : body.span;
 }
 
 }  // namespace
@@ -253,7 +253,7 @@ void Evaluator::bind_arguments(std::vector<Value> arguments) {
 }
 
 Value Evaluator::convert_result(const Expr& expr, Value value) {
-  blame(result_of(expr).span);
+  blame(result_span(expr));
   return convert_like(context_, std::move(value), frame_->result_model);
 }
 
@@ -268,9 +268,10 @@ Value Evaluator::run_body() {
                   "end the body with an expression, with no ';' after it");
   }
   if (!frame_->has_left) result = convert_result(*item.body, std::move(result));
-  for (auto exit = frame_->body.exits.rbegin(); exit != frame_->body.exits.rend(); ++exit) {
-    result = result.is_nothing() ? exit->result
-                                 : choose(context_, {exit->reached}, exit->result, result);
+  for (std::vector<Exit>& exits = frame_->body.exits; !exits.empty(); exits.pop_back()) {
+    const Exit& exit = exits.back();
+    result =
+        result.is_nothing() ? exit.result : choose(context_, {exit.reached}, exit.result, result);
   }
   return result;
 }

@@ -128,6 +128,7 @@ Value Evaluator::evaluate_literal(const Expr& expr) {
 
 Value Evaluator::evaluate_collection(const Expr& expr, Hint hint) {
   std::vector<Value> parts;
+  parts.reserve(expr.operands.size());
   for (const Expr* part : expr.operands) parts.push_back(evaluate(*part, hint));
   blame(expr.span);
   return expr.kind == Kind::tuple ? Value::tuple(parts) : stack(context_, parts);

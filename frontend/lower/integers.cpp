@@ -90,7 +90,7 @@ std::optional<ir::Bits> round_to_float(const Big& value, DType type) {
   // The top 64 bits, the last of them sticky, round as the whole would.
   const unsigned dropped = std::max(bit_length(value), 64U) - 64;
   const Big magnitude = mp::abs(value);
-  ir::Bits top = (magnitude >> dropped).convert_to<std::uint64_t>();
+  auto top = (magnitude >> dropped).convert_to<std::uint64_t>();
   if ((Big(top) << dropped) != magnitude) top |= 1;
   const ir::Bits rounded = ir::compute(ir::Op::cast, type, DType::u64, {&top, 1});
   const double scaled = std::ldexp(ir::to_double(type, rounded), static_cast<int>(dropped));

@@ -16,7 +16,7 @@ class Retyper final : public ir::Rewriter {
  public:
   Retyper(Context& context, Type to) : Rewriter(context.builder), context_(context), to_(to) {}
 
- private:
+ protected:
   std::optional<NodeId> shortcut(NodeId id) override {
     const ir::Node& node = builder_[id];
     if (!node.open) return id;
@@ -32,6 +32,7 @@ class Retyper final : public ir::Rewriter {
     node.open = to_.open;
   }
 
+ private:
   [[nodiscard]] ir::Bits constant_bits(const ir::Node& node) const {
     if (!is_float(node.type)) {
       if (const auto bits = context_.integers.to_bits(node.payload, to_.dtype)) return *bits;

@@ -49,10 +49,10 @@ Problem fatal_problem(std::string message, std::string hint) {
   return problem;
 }
 
-void Diagnostics::report(Span span, Problem problem) {
+void Diagnostics::report(Span span, const Problem& problem) {
   if (should_stop_) return;
   should_stop_ = problem.is_fatal;
-  problems_.try_emplace(span.data(), span, std::move(problem));
+  problems_.try_emplace(span.data(), span, problem);
   should_stop_ |= problems_.size() == max_problems;
 }
 

@@ -27,7 +27,7 @@ class Diagnostics {
  public:
   explicit Diagnostics(const Source& source) : source_(source) {}
 
-  void report(Span span, Problem problem);
+  void report(Span span, const Problem& problem);
 
   [[nodiscard]] bool should_stop() const { return should_stop_; }
 

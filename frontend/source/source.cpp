@@ -33,7 +33,7 @@ Span Source::line(std::size_t index) const {
 Span Source::line_of(Span span) const { return line(line_index(span)); }
 
 std::string Source::location(Span span) const {
-  const Span before(line_of(span).data(), span.data());
+  const Span before = up_to(line_of(span), span);
   // Only the start of a very long line is searched for characters of several bytes.
   const Span searched = before.substr(0, is_ascii_ ? 0 : 4096);
   const auto characters =
@@ -46,7 +46,7 @@ std::string Source::comment_above(Span span) const {
   const auto trimmed = [](Span text) {
     return text.substr(std::min(text.find_first_not_of(" \t"), text.size()));
   };
-  if (Span(line_of(span).data(), span.data()).find_last_not_of(" \t") != Span::npos) return {};
+  if (up_to(line_of(span), span).find_last_not_of(" \t") != Span::npos) return {};
   const std::size_t end = line_index(span);
   std::size_t first = end;
   while (first > 0 && trimmed(line(first - 1)).starts_with('#')) --first;

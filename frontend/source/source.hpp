@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,8 +16,13 @@ inline constexpr std::size_t max_axes = 32;
 /// A stretch of a Source's text.
 using Span = std::string_view;
 
+/// From the start of `first` to the start of `last`.
+inline Span up_to(Span first, Span last) {
+  return {std::to_address(first.begin()), std::to_address(last.begin())};
+}
+
 /// From the start of `first` to the end of `last`.
-inline Span join(Span first, Span last) { return {first.data(), last.data() + last.size()}; }
+inline Span join(Span first, Span last) { return up_to(first, last.substr(last.size())); }
 
 /// A file's text, without its byte order mark. It stays in place, as spans point into it.
 class Source {

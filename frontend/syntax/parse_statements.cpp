@@ -29,7 +29,7 @@ Expr* Parser::parse_statement() {
   Expr* statement = parse_simple_statement();
   if (tokens_.at("}")) return statement;
   if (tokens_.at("if")) {
-    const Span gap(tokens_.previous().data(), tokens_.current().text.data());
+    const Span gap = up_to(tokens_.previous(), tokens_.current().text);
     if (gap.find('\n') == Span::npos) tokens_.expected("';'", "write 'if c { a } else { b }'");
   }
   tokens_.expect(";");

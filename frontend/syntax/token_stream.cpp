@@ -96,7 +96,7 @@ void TokenStream::expected(std::string_view what, std::string_view hint) const {
   const std::string found = at(Token::Kind::end) ? "the end of the file" : quote(span);
   // What is missing at the end of a line is shown there, and not at the start of the next.
   if (!previous().empty() && (what == "';'" || at(Token::Kind::end))) {
-    const Span gap(previous().data() + previous().size(), span.data());
+    const Span gap = up_to(previous(), span).substr(previous().size());
     if (gap.find('\n') != Span::npos && hint.empty()) span = gap.substr(0, 0);
   }
   throw SyntaxError(span,
