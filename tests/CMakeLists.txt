@@ -3,3 +3,5 @@ include(GoogleTest)
 
 add_subdirectory(frontend)
 add_subdirectory(cli)
+add_subdirectory(simulator)
+add_subdirectory(runtime)

@@ -8,6 +8,7 @@
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
 #include <vecc/dtype.hpp>
 
 namespace vecc::codegen {

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <llvm/Analysis/VectorUtils.h>
-#include <llvm/IR/Module.h>
 
 namespace vecc::codegen {
 namespace {

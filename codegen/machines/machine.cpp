@@ -1,6 +1,5 @@
 #include "codegen/machines/machine.hpp"
 
-#include <llvm/IR/Module.h>
 
 namespace vecc::codegen {
 

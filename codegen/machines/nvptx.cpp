@@ -1,7 +1,6 @@
 #include "codegen/machines/nvptx.hpp"
 
 #include <llvm/IR/IntrinsicsNVPTX.h>
-#include <llvm/IR/Module.h>
 
 #include "runtime/interface/kernel_source.hpp"
 

@@ -1,6 +1,5 @@
 #include "codegen/toolchain/host_code.hpp"
 
-#include <llvm/IR/Module.h>
 
 #include "codegen/machines/host.hpp"
 #include "codegen/toolchain/unit.hpp"

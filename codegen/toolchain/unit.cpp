@@ -62,7 +62,7 @@ void start_llvm() {
   });
 }
 
-std::string Unit::run(int architecture, llvm::function_ref<std::string(Unit&)> work) {
+std::string Unit::run(int architecture, const std::function<std::string(Unit&)>& work) {
   start_llvm();
   // LLVM does not clean up as an exception passes through it, so after one the unit is not safe
   // to destroy, and is left.

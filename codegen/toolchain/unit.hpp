@@ -2,10 +2,9 @@
 
 // One LLVM module, from empty to machine code.
 
+#include <functional>
 #include <memory>
 #include <string>
-
-#include <llvm/ADT/STLFunctionalExtras.h>
 
 #include "codegen/toolchain/request.hpp"
 
@@ -23,7 +22,7 @@ class Unit {
  public:
   /// Gives `work` an empty unit, and returns what it makes. Whatever goes wrong inside LLVM is
   /// thrown as Error. `architecture` is 90 for sm_90, or 0 for x86-64.
-  static std::string run(int architecture, llvm::function_ref<std::string(Unit&)> work);
+  static std::string run(int architecture, const std::function<std::string(Unit&)>& work);
 
   Unit(const Unit&) = delete;
   Unit& operator=(const Unit&) = delete;

@@ -1,0 +1,111 @@
+#include "tests/runtime/targets.hpp"
+
+#include <vecc/jit.hpp>
+
+#include "codegen/compiler.hpp"
+#include "runtime/cuda/driver.hpp"
+#include "runtime/cuda/gpu_backend.hpp"
+#include "runtime/modules/built_source.hpp"
+#include "tests/simulator/simulator.hpp"
+
+namespace vecc::testing {
+namespace {
+
+using Place = Target::Place;
+
+/// Offers what an ahead-of-time build would hold, but compiles only what a test uses.
+class StandardInstance : public detail::Instance {
+ public:
+  explicit StandardInstance(std::unique_ptr<Instance> inner) : inner_(std::move(inner)) {}
+
+  [[nodiscard]] const detail::Signature& signature() const override { return inner_->signature(); }
+  [[nodiscard]] std::optional<std::vector<detail::Variant>> offered(const DeviceProperties& device) const override {
+    return standard_variants(signature(), device.architecture == 0 ? detail::Tuning::for_cpu(16) : detail::Tuning{});
+  }
+  [[nodiscard]] detail::KernelCode code(const detail::Variant& variant, const DeviceProperties& device) const override {
+    DeviceProperties oldest = device;
+    oldest.vector_bytes = 16;
+    return inner_->code(variant, oldest);
+  }
+
+ private:
+  std::unique_ptr<Instance> inner_;
+};
+
+class StandardSource : public detail::KernelSource {
+ public:
+  explicit StandardSource(std::shared_ptr<KernelSource> inner) : inner_(std::move(inner)) {}
+
+  [[nodiscard]] std::span<const detail::Prototype> prototypes() const override { return inner_->prototypes(); }
+  [[nodiscard]] std::unique_ptr<detail::Instance> instantiate(int function, std::span<const DType> types) const override {
+    return std::make_unique<StandardInstance>(inner_->instantiate(function, types));
+  }
+
+ private:
+  std::shared_ptr<KernelSource> inner_;
+};
+
+Device gpu_as_old_card() {
+  static detail::Backend* const backend = [] {
+    std::string why_none;
+    detail::Backend& made = detail::make_gpu_backend(*detail::open_driver(why_none), 0);
+    made.properties.architecture = 52;
+    made.properties.max_grid_blocks = 65'535;
+    made.properties.max_block_threads = 512;
+    return &made;
+  }();
+  return Device(*backend);
+}
+
+}  // namespace
+
+void PrintTo(const Target& target, std::ostream* stream) { *stream << target.name; }
+
+std::vector<Target> host_targets() {
+  return {{"Cpu", Place::cpu, false},
+          {"CpuAheadOfTime", Place::cpu, true},
+          {"Simulated", Place::old_simulated, false},
+          {"SimulatedAheadOfTime", Place::tiny_simulated, true}};
+}
+
+std::vector<Target> gpu_targets() {
+  return {{"OnDemand", Place::gpu, false}, {"AheadOfTime", Place::gpu, true}, {"AsOldCard", Place::gpu_as_old_card, false}};
+}
+
+void OnTarget::SetUp() {
+  if (GetParam().place >= Place::gpu && !Device::automatic().is_gpu()) GTEST_SKIP() << "there is no GPU";
+}
+
+Device OnTarget::device() {
+  const Place place = GetParam().place;
+  if (place == Place::cpu) return Device::cpu();
+  if (place == Place::gpu) return Device::cuda();
+  if (place == Place::gpu_as_old_card) return gpu_as_old_card();
+  return simulator::device(place == Place::tiny_simulated ? 0 : 1);
+}
+
+Module OnTarget::compile(const std::string& source, const std::vector<DType>& types, const std::string& name) {
+  const auto [label, place, ahead_of_time] = GetParam();
+  if (ahead_of_time && place == Place::gpu) {
+    return Module(detail::open_ptx(codegen::build(source, name, {.types = types}), name));
+  }
+  const bool simulated = place == Place::tiny_simulated || place == Place::old_simulated;
+  const auto on_demand = simulated ? simulator::compile(source, name) : detail::compile_on_demand(source, name);
+  return Module(ahead_of_time ? std::make_shared<StandardSource>(on_demand) : on_demand);
+}
+
+std::vector<AnyArray> OnTarget::call(const Function& function, const std::vector<Argument>& arguments, Options options) {
+  options.device = device();
+  return function.call(arguments, options);
+}
+
+std::string error_of(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+}  // namespace vecc::testing

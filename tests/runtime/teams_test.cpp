@@ -1,0 +1,194 @@
+// Functions of rows, against plain loops in wider precision.
+
+#include <cmath>
+#include <numeric>
+
+#include "tests/runtime/samples.hpp"
+#include "tests/runtime/targets.hpp"
+
+namespace vecc::testing {
+namespace {
+
+using Row = std::span<const Exact>;
+/// Appends what one row adds to each result.
+using Reference = std::function<void(Row, std::vector<Exacts>&)>;
+
+Exact total(Row row) { return std::accumulate(row.begin(), row.end(), Exact{0}); }
+
+class Teams : public OnTarget {
+ protected:
+  struct Subject {
+    Function function;
+    DType type;
+    Reference reference;
+    Exact tolerance;
+    double low = 0.5;
+    double high = 2;
+  };
+
+  static void check(const Subject& subject, Random& random, const Layout& layout, int axis) {
+    SCOPED_TRACE(to_string(layout.shape) + to_string(layout.strides) + "+" + std::to_string(layout.offset) + " axis " + std::to_string(axis));
+    const AnyArray block = random_array(random, subject.type, {layout.block_size}, subject.low, subject.high);
+    const std::vector<Argument> arguments{layout.in(block.copy_to(device()))};
+    std::vector<AnyArray> outputs;
+    for (const auto& result : subject.function.explain(arguments, {.axis = axis, .device = device()}).results) {
+      outputs.push_back(random_array(random, result.type, result.shape, 100, 120).copy_to(device()));
+    }
+    call(subject.function, arguments, {.axis = axis, .out = outputs});
+
+    Dims order;
+    std::int64_t rows = 1;
+    for (int i = 0; i < std::ssize(layout.shape); ++i) {
+      if (i == axis) continue;
+      order.push_back(i);
+      rows *= layout.shape[i];
+    }
+    order.push_back(axis);
+    const Exacts values = values_of(layout.in(block).transpose(order));
+    std::vector<Exacts> want(outputs.size());
+    const std::int64_t n = layout.shape[axis];
+    for (std::int64_t row = 0; row < rows; ++row) subject.reference(Row(values).subspan(row * n, n), want);
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      const AnyArray got = outputs[i].copy_to(Device::cpu());
+      const bool is_row = got.rank() == std::ssize(order);
+      EXPECT_TRUE(near(values_of(is_row ? got.transpose(order) : got), want[i], subject.tolerance)) << "result " << i;
+    }
+  }
+
+  /// Rows, columns and a middle axis, at the edges of groups, warps, blocks and parts.
+  static void check_shapes(const Subject& subject) {
+    Random random(7);
+    const auto dense = [&](const Dims& shape, int axis) {
+      const AnyArray model = AnyArray::empty(DType::u8, shape);
+      check(subject, random, {shape, model.strides(), 0, model.size()}, axis);
+    };
+    for (const std::int64_t n : {0, 1, 31, 32, 33, 1024, 4095, 4097, 100'003}) dense({n}, 0);
+    for (const std::int64_t n : {0, 3, 37, 64, 260, 1001}) {
+      dense({67, n}, 1);
+      dense({n, 67}, 0);
+    }
+    dense({0, 5}, 1);
+    dense({3, 30'000}, 1);
+    dense({30'001, 3}, 0);
+    dense({700, 132}, 0);
+    dense({5, 300, 12}, 1);
+    for (int round = 0; round < 8; ++round) {
+      const Dims shape{pick(random, {1, 3, 20}), pick(random, {2, 40, 333}), pick(random, {1, 8, 21})};
+      const Layout layout = random_layout(random, shape);
+      check(subject, random, layout, pick(random, {0, 1, 1, 2}));
+    }
+  }
+};
+
+TEST_P(Teams, Sum) {
+  check_shapes({compile("fn total(x: f32[n]) -> f32 = sum(x);")["total"], DType::f32,
+                [](Row row, auto& want) { want[0].push_back(total(row)); }, 4e-6});
+}
+
+TEST_P(Teams, SumAndArgmaxOfBytesWithTies) {
+  check_shapes({compile("fn both(x: u8[n]) -> (i64, i64) = (i64(sum(x)), argmax(x));")["both"], DType::u8,
+                [](Row row, auto& want) {
+                  want[0].push_back(total(row));
+                  want[1].push_back(row.empty() ? -1 : std::ranges::max_element(row) - row.begin());
+                },
+                0, 0, 256});
+}
+
+TEST_P(Teams, StatisticsFarFromZero) {
+  check_shapes({compile("fn stats(x: f32[n]) -> (f32, f32, f32, f32) = (mean(x), var(x), min(x), max(x));")["stats"], DType::f32,
+                [](Row row, auto& want) {
+                  const Exact mean = total(row) / row.size();
+                  Exact squares = 0;
+                  for (const Exact x : row) squares += (x - mean) * (x - mean);
+                  want[0].push_back(mean);
+                  want[1].push_back(squares / row.size());
+                  want[2].push_back(row.empty() ? INFINITY : std::ranges::min(row));
+                  want[3].push_back(row.empty() ? -INFINITY : std::ranges::max(row));
+                },
+                2e-5, 1000, 1001});
+}
+
+TEST_P(Teams, Softmax) {
+  check_shapes({compile("fn softmax(x: f32[n]) -> f32[n] { let e = exp(x - max(x)); e / sum(e) }")["softmax"], DType::f32,
+                [](Row row, auto& want) {
+                  Exacts powers;
+                  for (const Exact x : row) powers.push_back(std::exp(x));
+                  const Exact sum = total(powers);
+                  for (const Exact power : powers) want[0].push_back(power / sum);
+                },
+                4e-6});
+}
+
+TEST_P(Teams, OrderedOperatorKeepsItsOrder) {
+  const Module module = compile(R"(
+    fn _then(f: (u32, u32), g: (u32, u32)) -> (u32, u32) = (f.0 * g.0, f.1 * g.0 + g.1);
+    fn hash(x: u32[n]) -> u32 = reduce(_then, (1, 0), [(u32(31), x[i]) for i in 0..n]).1;)");
+  check_shapes({module["hash"], DType::u32,
+                [](Row row, auto& want) {
+                  std::uint32_t hash = 0;
+                  for (const Exact x : row) hash = (hash * 31) + static_cast<std::uint32_t>(x);
+                  want[0].push_back(hash);
+                },
+                0, 0, 1e9});
+}
+
+TEST_P(Teams, ScalarAndShiftedArrayResultsTogether) {
+  check_shapes({compile("fn f(x: i32[n]) -> (i32, i32[n]) = (max(x), [x[n - 1 - i] - (if i + 1 < n { x[i + 1] } else { max(x) }) for i in 0..n]);")["f"],
+                DType::i32,
+                [](Row row, auto& want) {
+                  const Exact most = row.empty() ? INT32_MIN : std::ranges::max(row);
+                  want[0].push_back(most);
+                  for (std::size_t i = 0; i < row.size(); ++i) {
+                    want[1].push_back(row[row.size() - 1 - i] - (i + 1 < row.size() ? row[i + 1] : most));
+                  }
+                },
+                0, -1000, 1000});
+}
+
+TEST_P(Teams, DotBroadcastsOneRowAndRepeatsItsBits) {
+  const Function dot = compile("fn dot(x: f32[n], y: f32[n]) -> f32 = sum(x * y);")["dot"];
+  Random random(8);
+  const AnyArray x = random_array(random, DType::f32, {3, 50'000}, 0, 1);
+  const AnyArray y = random_array(random, DType::f32, {50'000}, 0, 1);
+  const Exacts xs = values_of(x);
+  const Exacts ys = values_of(y);
+  Exacts want(3);
+  for (std::size_t i = 0; i < xs.size(); ++i) want[i / ys.size()] += xs[i] * ys[i % ys.size()];
+  const Exacts first = values_of(call(dot, {x, y})[0]);
+  EXPECT_TRUE(near(first, want, 4e-6));
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(values_of(call(dot, {x, y})[0]), first);
+}
+
+TEST_P(Teams, SeveralAxesActAsOneAndResultsGoBackInPlace) {
+  const Function centre = compile("fn centre(x: f64[n], by: f64) -> f64[n] = (x - max(x)) * by;")["centre"];
+  Random random(9);
+  const AnyArray x = random_array(random, DType::f64, {4, 3, 50});
+  Exacts want = values_of(x);
+  Exacts most(3, -INFINITY);
+  for (std::size_t i = 0; i < want.size(); ++i) most[i / 50 % 3] = std::max(most[i / 50 % 3], want[i]);
+  for (std::size_t i = 0; i < want.size(); ++i) want[i] = static_cast<double>(want[i] - most[i / 50 % 3]) * (1 << (i / 50 % 3));
+
+  const AnyArray resident = x.copy_to(device());
+  const AnyArray by = array_of(DType::f64, {1, 3, 1}, {1, 2, 4});
+  EXPECT_TRUE(near(values_of(call(centre, {resident, by}, {.axis = {0, 2}})[0]), want, 1e-15));
+  call(centre, {resident, by.reshape({3})}, {.axis = {2, 0}, .out = {resident}});
+  EXPECT_TRUE(near(values_of(resident), want, 1e-15));
+}
+
+TEST_P(Teams, WorkInPlace) {
+  const Module module = compile(R"(
+    fn centre(x: i64[n]) -> i64[n] = x - max(x);
+    fn reversed(x: i64[n]) -> i64[n] = [x[n - 1 - i] for i in 0..n];)");
+  Exacts values(40'000);
+  std::iota(values.begin(), values.end(), 0);
+  const AnyArray x = array_of(DType::i64, values).copy_to(device());
+  call(module["centre"], {x}, {.out = {x}});
+  call(module["reversed"], {x}, {.out = {x}});
+  for (Exact& value : values) value = -value;
+  EXPECT_TRUE(near(values_of(x), values));
+}
+
+VECC_ON_EVERY_TARGET(Teams);
+
+}  // namespace
+}  // namespace vecc::testing

@@ -1,0 +1,129 @@
+#include "tests/simulator/block.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include <boost/context/fiber.hpp>
+#include <boost/context/pooled_fixedsize_stack.hpp>
+#include <sys/mman.h>
+
+namespace vecc::simulator {
+namespace {
+
+constexpr std::size_t page = 4096;
+constexpr int warp = 32;
+
+enum class State : std::uint8_t { ready, at_barrier, at_shuffle, done };
+
+struct Thread {
+  boost::context::fiber other;  // The thread while the scheduler runs, and the reverse.
+  State state = State::ready;
+  std::int32_t sent = 0;
+  std::int32_t mask = 0;
+  std::int32_t received = 0;
+};
+
+struct Block {
+  std::vector<Thread> threads;
+  int current = 0;
+  void* shared = nullptr;
+  bool misaligned = false;
+};
+
+thread_local Block* running = nullptr;
+
+std::int32_t wait(State state, std::int32_t sent, std::int32_t mask) {
+  Thread& thread = running->threads[running->current];
+  thread.state = state;
+  thread.sent = sent;
+  thread.mask = mask;
+  thread.other = std::move(thread.other).resume();
+  return thread.received;
+}
+
+bool all_are(std::span<const Thread> threads, State state) {
+  return std::ranges::all_of(threads, [&](const Thread& thread) { return thread.state == state; });
+}
+
+/// Lets go of the threads whose barrier or shuffle is complete. Returns whether there were any.
+bool release(std::span<Thread> threads) {
+  if (all_are(threads, State::at_barrier)) {
+    const bool any = std::ranges::any_of(threads, &Thread::sent);
+    for (Thread& thread : threads) {
+      thread.state = State::ready;
+      thread.received = any ? 1 : 0;
+    }
+    return true;
+  }
+  bool released = false;
+  for (std::size_t first = 0; first + warp <= threads.size(); first += warp) {
+    const std::span<Thread> lanes = threads.subspan(first, warp);
+    if (!all_are(lanes, State::at_shuffle)) continue;
+    for (int lane = 0; lane < warp; ++lane) {
+      lanes[lane].state = State::ready;
+      lanes[lane].received = lanes[(lane ^ lanes[lane].mask) % warp].sent;
+    }
+    released = true;
+  }
+  return released;
+}
+
+}  // namespace
+
+GuardedMemory::GuardedMemory(std::size_t bytes) {
+  const std::size_t aligned = (bytes + 15) / 16 * 16;
+  mapped_ = ((aligned + page - 1) / page + 2) * page;
+  mapping_ = static_cast<char*>(mmap(nullptr, mapped_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  mprotect(mapping_ + page, mapped_ - (2 * page), PROT_READ | PROT_WRITE);
+  data_ = mapping_ + mapped_ - page - aligned;
+  std::memset(data_, 0xfb, aligned);
+}
+
+GuardedMemory::~GuardedMemory() { munmap(mapping_, mapped_); }
+
+bool run_block(int threads, std::size_t shared_bytes, std::mt19937& random,
+               const std::function<void()>& kernel) {
+  thread_local boost::context::pooled_fixedsize_stack stacks(std::size_t{64} << 10);
+  const GuardedMemory shared(shared_bytes);
+  Block block{.threads = std::vector<Thread>(threads), .shared = shared.data()};
+  running = &block;
+  for (Thread& thread : block.threads) {
+    thread.other = {std::allocator_arg, stacks, [&](boost::context::fiber&& scheduler) {
+                      thread.other = std::move(scheduler);
+                      kernel();
+                      thread.state = State::done;
+                      return std::move(thread.other);
+                    }};
+  }
+  std::vector<int> order(threads);
+  std::iota(order.begin(), order.end(), 0);
+  do {
+    std::ranges::shuffle(order, random);
+    for (const int number : order) {
+      Thread& thread = block.threads[number];
+      block.current = number;
+      if (thread.state == State::ready) thread.other = std::move(thread.other).resume();
+    }
+  } while (release(block.threads));
+  running = nullptr;
+  if (all_are(block.threads, State::done)) return !block.misaligned;
+
+  // Kernels have no unwind tables, so fibers that are stuck in one cannot be destroyed.
+  for (Thread& thread : block.threads) new boost::context::fiber(std::move(thread.other));
+  return false;
+}
+
+std::int32_t thread_number() { return running->current; }
+std::int32_t block_size() { return static_cast<std::int32_t>(running->threads.size()); }
+void* shared_memory() { return running->shared; }
+std::int32_t barrier(std::int32_t flag) { return wait(State::at_barrier, flag, 0); }
+std::int32_t shuffle_xor(std::int32_t word, std::int32_t mask) { return wait(State::at_shuffle, word, mask); }
+
+void require_alignment(const void* address, std::int32_t bytes) {
+  running->misaligned |= reinterpret_cast<std::uintptr_t>(address) % bytes != 0;
+}
+
+}  // namespace vecc::simulator

@@ -1,0 +1,24 @@
+#pragma once
+
+// GPUs that are not there. The real planner, runtime and GPU schedules run against a driver that
+// executes kernels on the host, with small limits, shuffled order and poisoned memory. It cannot
+// see faults of memory ordering: only a GPU can.
+
+#include <memory>
+#include <string>
+
+#include "runtime/interface/kernel_source.hpp"
+
+namespace vecc::simulator {
+
+/// Device 0 is tiny: 128 threads a block and 3 blocks a grid. Device 1 is an old card, with 512
+/// threads, 65,535 blocks and no memory pools. Device 2 has an H100's limits.
+Device device(int ordinal);
+
+/// Compiles on demand, for simulated devices.
+std::shared_ptr<detail::KernelSource> compile(std::string text, std::string name);
+
+/// The code of the kernel `entry` in an image that `compile` made, or in the runtime's own PTX.
+detail::KernelCode load_kernel(const char* image, const std::string& entry);
+
+}  // namespace vecc::simulator
