@@ -28,6 +28,7 @@ add_library(vecc_codegen OBJECT
   machines/host.cpp
   machines/machine.cpp
   machines/nvptx.cpp
+  machines/nvptx_math.cpp
   schedules/map.cpp
   schedules/row_walk.cpp
   schedules/team.cpp

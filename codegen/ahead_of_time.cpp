@@ -18,7 +18,8 @@ using detail::Manifest;
 
 constexpr std::size_t most_instances = 1024;
 
-std::vector<DType> range_of(const detail::Prototype::TypeParameter& parameter, const std::vector<DType>& asked) {
+std::vector<DType> range_of(const detail::Prototype::TypeParameter& parameter,
+                            const std::vector<DType>& asked) {
   static const std::vector<DType> usual{DType::f32, DType::f64, DType::i32, DType::i64};
   for (const std::vector<DType>* wanted : {&asked, &usual}) {
     std::vector<DType> types = parameter.allowed;
@@ -28,16 +29,19 @@ std::vector<DType> range_of(const detail::Prototype::TypeParameter& parameter, c
   return parameter.allowed;
 }
 
-std::vector<std::vector<DType>> type_choices(const detail::Prototype& prototype, const std::vector<DType>& asked) {
+std::vector<std::vector<DType>> type_choices(const detail::Prototype& prototype,
+                                             const std::vector<DType>& asked) {
   std::vector<std::vector<DType>> choices{{}};
   for (const auto& parameter : prototype.type_parameters) {
     std::vector<std::vector<DType>> longer;
     for (const std::vector<DType>& choice : choices) {
-      for (const DType type : range_of(parameter, asked)) longer.emplace_back(choice).push_back(type);
+      for (const DType type : range_of(parameter, asked))
+        longer.emplace_back(choice).push_back(type);
     }
     if (longer.size() > most_instances) {
-      throw Error(fmt::format("'{}' would be compiled for over {} combinations of types; name fewer types",
-                              prototype.name, most_instances));
+      throw Error(
+          fmt::format("'{}' would be compiled for over {} combinations of types; name fewer types",
+                      prototype.name, most_instances));
     }
     choices = std::move(longer);
   }
@@ -69,7 +73,8 @@ void AheadOfTime::add(const frontend::Program& program, const std::vector<DType>
   for (int i = 0; i < std::ssize(program.prototypes()); ++i) {
     const detail::Prototype& prototype = contents_.prototypes.emplace_back(program.prototypes()[i]);
     for (const std::vector<DType>& choice : type_choices(prototype, types)) {
-      contents_.instances.push_back({functions_.emplace_back(program.instantiate(i, choice)).signature, {}});
+      contents_.instances.push_back(
+          {functions_.emplace_back(program.instantiate(i, choice)).signature, {}});
     }
   }
 }
@@ -79,7 +84,8 @@ std::vector<AheadOfTime::Planned> AheadOfTime::plan(const detail::Tuning& tuning
   for (std::size_t instance = 0; instance < functions_.size(); ++instance) {
     const ir::Function& function = functions_[instance];
     for (detail::Variant& variant : variants(function.signature, tuning)) {
-      std::string entry = fmt::format("{}_{}", entry_name(function.signature, variant), kernels.size());
+      std::string entry =
+          fmt::format("{}_{}", entry_name(function.signature, variant), kernels.size());
       if (!tuning.gpu) entry += fmt::format("_v{}", tuning.vector_bytes);
       kernels.push_back({{&function, std::move(variant), std::move(entry)}, instance});
     }
@@ -88,11 +94,14 @@ std::vector<AheadOfTime::Planned> AheadOfTime::plan(const detail::Tuning& tuning
 }
 
 std::vector<std::string> AheadOfTime::add_gpu_code(const std::vector<int>& ptx_architectures,
-                                                   const std::vector<int>& cubin_architectures, bool with_headers,
-                                                   Manifest& manifest, std::string& images) const {
+                                                   const std::vector<int>& cubin_architectures,
+                                                   bool with_headers, Manifest& manifest,
+                                                   std::string& images) const {
   std::vector<Manifest::Image> targets;
-  for (const int architecture : ptx_architectures) targets.push_back({Manifest::Image::Kind::ptx, architecture});
-  for (const int architecture : cubin_architectures) targets.push_back({Manifest::Image::Kind::cubin, architecture});
+  for (const int architecture : ptx_architectures)
+    targets.push_back({Manifest::Image::Kind::ptx, architecture});
+  for (const int architecture : cubin_architectures)
+    targets.push_back({Manifest::Image::Kind::cubin, architecture});
 
   const std::vector<Planned> kernels = plan({});
   std::vector<Ptx> code(kernels.size() * targets.size());
@@ -100,7 +109,8 @@ std::vector<std::string> AheadOfTime::add_gpu_code(const std::vector<int>& ptx_a
     const Manifest::Image& target = targets[i % targets.size()];
     Ptx& made = code[i] = compile_ptx(kernels[i / targets.size()].request, target.architecture);
     if (with_headers) made.body.insert(0, made.header);
-    if (target.kind == Manifest::Image::Kind::cubin) made.body = assemble(made.body, target.architecture);
+    if (target.kind == Manifest::Image::Kind::cubin)
+      made.body = assemble(made.body, target.architecture);
   });
 
   std::vector<std::string> headers;
@@ -129,7 +139,8 @@ std::string AheadOfTime::llvm_text(int architecture) const {
   return compile_llvm_text(requests, architecture);
 }
 
-std::string AheadOfTime::library(const std::string& symbol, const std::vector<int>& ptx_architectures,
+std::string AheadOfTime::library(const std::string& symbol,
+                                 const std::vector<int>& ptx_architectures,
                                  const std::vector<int>& cubin_architectures) const {
   Manifest manifest = contents_;
   std::string images;

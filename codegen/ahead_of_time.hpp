@@ -16,7 +16,8 @@ namespace vecc::codegen {
 
 class AheadOfTime {
  public:
-  using Variants = std::function<std::vector<detail::Variant>(const detail::Signature&, const detail::Tuning&)>;
+  using Variants =
+      std::function<std::vector<detail::Variant>(const detail::Signature&, const detail::Tuning&)>;
 
   /// Adds the program's public functions, with their type parameters ranging over `types`.
   /// Without any, they range over f32, f64, i32 and i64, or over all that they allow if not those.
@@ -26,7 +27,8 @@ class AheadOfTime {
   [[nodiscard]] std::string llvm_text(int architecture) const;
   /// An object file that exports the detail::EmbeddedLibrary `symbol`, with CPU code, PTX for each
   /// of `ptx_architectures`, and cubins for each of `cubin_architectures`.
-  [[nodiscard]] std::string library(const std::string& symbol, const std::vector<int>& ptx_architectures,
+  [[nodiscard]] std::string library(const std::string& symbol,
+                                    const std::vector<int>& ptx_architectures,
                                     const std::vector<int>& cubin_architectures) const;
 
   [[nodiscard]] const detail::Manifest& contents() const { return contents_; }
@@ -42,8 +44,9 @@ class AheadOfTime {
   [[nodiscard]] std::vector<Planned> plan(const detail::Tuning& tuning) const;
   /// Adds the GPU kernels to the manifest and their code to `images`. Returns each PTX header.
   std::vector<std::string> add_gpu_code(const std::vector<int>& ptx_architectures,
-                                        const std::vector<int>& cubin_architectures, bool with_headers,
-                                        detail::Manifest& manifest, std::string& images) const;
+                                        const std::vector<int>& cubin_architectures,
+                                        bool with_headers, detail::Manifest& manifest,
+                                        std::string& images) const;
 
   std::deque<ir::Function> functions_;
   detail::Manifest contents_;  // Without kernels.

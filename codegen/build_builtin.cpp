@@ -10,10 +10,13 @@ int main(int count, char** arguments) try {
   if (count != 3) throw std::invalid_argument("usage: vecc_build_builtin SOURCE OBJECT");
   using namespace vecc;
   codegen::AheadOfTime compiled;
-  // Conversions are many and rarely needed, so each gets only the variant that serves every call.
+  // Conversions are many and rarely needed, so each gets one small variant that serves every call.
   compiled.variants = [](const detail::Signature& signature, const detail::Tuning& tuning) {
     std::vector<detail::Variant> variants = detail::standard_variants(signature, tuning);
-    if (signature.name != "copy") variants.resize(1);
+    if (signature.name == "copy") return variants;
+    variants.resize(1);
+    if (tuning.gpu) variants[0].lanes = 1;
+    if (tuning.gpu) variants[0].groups = 4;
     return variants;
   };
   compiled.add(frontend::Program(detail::read_file(arguments[1], 1 << 20), "builtin.vec"),

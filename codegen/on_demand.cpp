@@ -17,7 +17,8 @@ class CompilingInstance : public detail::Instance {
 
   [[nodiscard]] const detail::Signature& signature() const override { return function_.signature; }
 
-  [[nodiscard]] std::optional<std::vector<detail::Variant>> offered(const DeviceProperties&) const override {
+  [[nodiscard]] std::optional<std::vector<detail::Variant>> offered(
+      const DeviceProperties&) const override {
     return std::nullopt;
   }
 
@@ -36,10 +37,12 @@ class CompilingSource : public detail::KernelSource {
   CompilingSource(frontend::Program program, CodeMaker maker)
       : program_(std::move(program)), maker_(std::move(maker)) {}
 
-  [[nodiscard]] std::span<const detail::Prototype> prototypes() const override { return program_.prototypes(); }
+  [[nodiscard]] std::span<const detail::Prototype> prototypes() const override {
+    return program_.prototypes();
+  }
 
-  [[nodiscard]] std::unique_ptr<detail::Instance> instantiate(int function,
-                                                              std::span<const DType> types) const override {
+  [[nodiscard]] std::unique_ptr<detail::Instance> instantiate(
+      int function, std::span<const DType> types) const override {
     return std::make_unique<CompilingInstance>(program_.instantiate(function, types), maker_);
   }
 
@@ -49,7 +52,8 @@ class CompilingSource : public detail::KernelSource {
 };
 
 detail::KernelCode compile_for(const KernelRequest& request, const DeviceProperties& device) {
-  if (device.architecture == 0) return load_host(compile_host(request, device.vector_bytes), request.entry);
+  if (device.architecture == 0)
+    return load_host(compile_host(request, device.vector_bytes), request.entry);
   detail::KernelCode code;
   code.entry = request.entry;
   code.architecture = architecture_tier(device.architecture);
@@ -64,12 +68,15 @@ detail::KernelCode compile_for(const KernelRequest& request, const DevicePropert
 
 }  // namespace
 
-std::shared_ptr<detail::KernelSource> make_source(std::string text, std::string name, CodeMaker maker) {
-  return std::make_shared<CompilingSource>(frontend::Program(std::move(text), std::move(name)), std::move(maker));
+std::shared_ptr<detail::KernelSource> make_source(std::string text, std::string name,
+                                                  CodeMaker maker) {
+  return std::make_shared<CompilingSource>(frontend::Program(std::move(text), std::move(name)),
+                                           std::move(maker));
 }
 
 }  // namespace vecc::codegen
 
-std::shared_ptr<vecc::detail::KernelSource> vecc::detail::compile_on_demand(std::string source, std::string name) {
+std::shared_ptr<vecc::detail::KernelSource> vecc::detail::compile_on_demand(std::string source,
+                                                                            std::string name) {
   return codegen::make_source(std::move(source), std::move(name), codegen::compile_for);
 }

@@ -13,6 +13,7 @@ namespace vecc::codegen {
 
 using CodeMaker = std::function<detail::KernelCode(const KernelRequest&, const DeviceProperties&)>;
 
-std::shared_ptr<detail::KernelSource> make_source(std::string text, std::string name, CodeMaker maker);
+std::shared_ptr<detail::KernelSource> make_source(std::string text, std::string name,
+                                                  CodeMaker maker);
 
 }  // namespace vecc::codegen

@@ -7,8 +7,8 @@ namespace {
 
 void match(Value& a, Value& b) {
   const int lanes = std::max(a.lanes(), b.lanes());
-  const auto bits = static_cast<int>(
-      std::max(a.type()->getScalarSizeInBits(), b.type()->getScalarSizeInBits()));
+  const auto bits =
+      static_cast<int>(std::max(a.type()->getScalarSizeInBits(), b.type()->getScalarSizeInBits()));
   a = a.resized(bits).spread(lanes);
   b = b.resized(bits).spread(lanes);
 }
@@ -28,7 +28,9 @@ Value extreme(llvm::Intrinsic::ID which, Value a, Value b) {
   return a.builder().wrap(a.builder().CreateBinaryIntrinsic(which, a, b));
 }
 
-bool is_true(Value condition) { return condition.type()->isIntegerTy(1) && condition.known().value_or(0) != 0; }
+bool is_true(Value condition) {
+  return condition.type()->isIntegerTy(1) && condition.known().value_or(0) != 0;
+}
 
 }  // namespace
 
@@ -48,7 +50,8 @@ Value Value::lane(int index) const {
 }
 
 Value Value::spread(int count) const {
-  return count == 1 || lanes() > 1 ? *this : builder_->wrap(builder_->CreateVectorSplat(count, value_));
+  return count == 1 || lanes() > 1 ? *this
+                                   : builder_->wrap(builder_->CreateVectorSplat(count, value_));
 }
 
 Value Value::resized(int bits) const {
@@ -63,7 +66,8 @@ Value Value::like(std::int64_t number) const {
 
 Value operator+(Value a, Value b) {
   if (b.known() == 0) return a;
-  if (a.type()->isPtrOrPtrVectorTy()) return a.builder().wrap(a.builder().CreatePtrAdd(a, b.resized(64)));
+  if (a.type()->isPtrOrPtrVectorTy())
+    return a.builder().wrap(a.builder().CreatePtrAdd(a, b.resized(64)));
   return arithmetic(llvm::Instruction::Add, a, b);
 }
 
@@ -92,7 +96,8 @@ Value select(Value condition, Value if_true, Value if_false) {
   const int lanes = widest({condition, if_true, if_false});
   if (const auto known = condition.known()) return (*known != 0 ? if_true : if_false).spread(lanes);
   Builder& builder = condition.builder();
-  return builder.wrap(builder.CreateSelect(condition, if_true.spread(lanes), if_false.spread(lanes)));
+  return builder.wrap(
+      builder.CreateSelect(condition, if_true.spread(lanes), if_false.spread(lanes)));
 }
 
 Values select(Value condition, const Values& if_true, const Values& if_false) {

@@ -116,7 +116,8 @@ class Builder : public llvm::IRBuilder<> {
 
  private:
   llvm::BasicBlock* new_block(const char* name);
-  Values branch(Value condition, Branch if_true, llvm::function_ref<Values(const Values&)> if_false);
+  Values branch(Value condition, Branch if_true,
+                llvm::function_ref<Values(const Values&)> if_false);
 };
 
 }  // namespace vecc::codegen

@@ -15,7 +15,8 @@ Value reinterpret(Value value, llvm::Type* element) {
 Value widen(Value bits, DType from) {
   Builder& b = bits.builder();
   if (from == DType::bf16) return reinterpret(bits.resized(32) << 16, b.getFloatTy());
-  return b.wrap(b.CreateFPExt(reinterpret(bits, b.getHalfTy()), b.type_of(DType::f32, bits.lanes())));
+  return b.wrap(
+      b.CreateFPExt(reinterpret(bits, b.getHalfTy()), b.type_of(DType::f32, bits.lanes())));
 }
 
 Value narrow(const Machine& machine, Value x, DType to) {
@@ -37,7 +38,9 @@ Value f32_rounded_to_odd(Value x) {
   Builder& b = x.builder();
   const Value nearest = b.wrap(b.CreateFPTrunc(x, b.type_of(DType::f32, x.lanes())));
   llvm::Value* back = b.CreateFPExt(nearest, x.type());
-  const auto magnitude = [&](llvm::Value* value) { return b.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, value); };
+  const auto magnitude = [&](llvm::Value* value) {
+    return b.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, value);
+  };
   const Value too_far = b.wrap(b.CreateFCmpOGT(magnitude(back), magnitude(x)));
   const Value inexact = b.wrap(b.CreateFCmpONE(back, x));
   return reinterpret((reinterpret(nearest, b.getInt32Ty()) - too_far) | inexact, b.getFloatTy());
@@ -57,13 +60,18 @@ Value saturate(Value x, DType to) {
   const double beyond = std::ldexp(1.0, is_signed ? bits - 1 : bits);
   const auto constant = [&](double number) { return llvm::ConstantFP::get(x.type(), number); };
   llvm::Type* type = b.type_of(to, x.lanes());
-  const auto integer = [&](const llvm::APInt& number) { return b.wrap(llvm::ConstantInt::get(type, number)); };
+  const auto integer = [&](const llvm::APInt& number) {
+    return b.wrap(llvm::ConstantInt::get(type, number));
+  };
 
   Value result = b.wrap(is_signed ? b.CreateFPToSI(x, type) : b.CreateFPToUI(x, type));
-  result = select(b.wrap(b.CreateFCmpOGE(x, constant(beyond))),
-                  integer(is_signed ? llvm::APInt::getSignedMaxValue(bits) : llvm::APInt::getMaxValue(bits)), result);
+  result = select(
+      b.wrap(b.CreateFCmpOGE(x, constant(beyond))),
+      integer(is_signed ? llvm::APInt::getSignedMaxValue(bits) : llvm::APInt::getMaxValue(bits)),
+      result);
   if (!is_signed) return select(b.wrap(b.CreateFCmpOGT(x, constant(0))), result, result.like(0));
-  result = select(b.wrap(b.CreateFCmpOLE(x, constant(-beyond))), integer(llvm::APInt::getSignedMinValue(bits)), result);
+  result = select(b.wrap(b.CreateFCmpOLE(x, constant(-beyond))),
+                  integer(llvm::APInt::getSignedMinValue(bits)), result);
   return select(b.wrap(b.CreateFCmpUNO(x, x)), result.like(0), result);
 }
 
@@ -86,9 +94,11 @@ Value convert(const Machine& machine, Value value, DType from, DType to) {
     llvm::Value* zero = llvm::Constant::getNullValue(value.type());
     return b.wrap(is_float(from) ? b.CreateFCmpUNE(value, zero) : b.CreateICmpNE(value, zero));
   }
-  if (is_float(from)) return is_float(to) ? b.wrap(b.CreateFPCast(value, type)) : saturate(value, to);
+  if (is_float(from))
+    return is_float(to) ? b.wrap(b.CreateFPCast(value, type)) : saturate(value, to);
   if (!is_float(to)) return b.wrap(b.CreateIntCast(value, type, is_signed_integer(from)));
-  return b.wrap(is_signed_integer(from) ? b.CreateSIToFP(value, type) : b.CreateUIToFP(value, type));
+  return b.wrap(is_signed_integer(from) ? b.CreateSIToFP(value, type)
+                                        : b.CreateUIToFP(value, type));
 }
 
 Value from_bits(Value bits, DType type) {
@@ -96,8 +106,12 @@ Value from_bits(Value bits, DType type) {
   return from_memory(reinterpret(bits.resized(8 * size_of(type)), b.memory_type_of(type)), type);
 }
 
-Value to_memory(Value value) { return value.type()->isIntOrIntVectorTy(1) ? value.resized(8) : value; }
+Value to_memory(Value value) {
+  return value.type()->isIntOrIntVectorTy(1) ? value.resized(8) : value;
+}
 
-Value from_memory(Value value, DType type) { return type == DType::boolean ? ~equal(value, 0) : value; }
+Value from_memory(Value value, DType type) {
+  return type == DType::boolean ? ~equal(value, 0) : value;
+}
 
 }  // namespace vecc::codegen

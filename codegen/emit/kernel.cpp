@@ -76,13 +76,16 @@ Value Kernel::core_stride(int operand, int axis) {
 Value Kernel::has_access(int operand, Access access) {
   const Access fixed = variant.operands[operand].access;
   if (fixed != Access::dynamic) return boolean(fixed == access);
-  const bool can_be_value = operand < signature.input_count && signature.operands[operand].core.empty();
+  const bool can_be_value =
+      operand < signature.input_count && signature.operands[operand].core.empty();
   if (access == Access::repeat || (access == Access::value && !can_be_value)) return boolean(false);
   return equal(word(layout.access(operand)).resized(32), static_cast<int>(access));
 }
 
 void Kernel::for_each_tile(llvm::function_ref<void(Value)> body) {
-  const auto [begin, end, step] = machine.share_of_tiles(*this, word(Word::first_tile), word(Word::end_tile));
+  const auto [begin, end, step] =
+      machine.share_of_tiles(*this, word(Word::first_tile), word(Word::end_tile));
+  if (!variant.strides) return body(begin);
   for_range(begin, end, step, {}, [&](Value tile, const Values&) {
     body(tile);
     return Values{};
@@ -100,7 +103,8 @@ void Kernel::report_fault(Value site, Value value) {
                                                llvm::Align(4), relaxed, relaxed);
     when(wrap(CreateExtractValue(attempt, 1)), [&] {
       const auto write = [&](std::size_t offset, Value field) {
-        CreateAlignedStore(field.resized(64), address(word(Word::fault_record)) + offset, llvm::Align(8), true);
+        CreateAlignedStore(field.resized(64), address(word(Word::fault_record)) + offset,
+                           llvm::Align(8), true);
       };
       write(offsetof(detail::FaultRecord, value), first[1]);
       write(offsetof(detail::FaultRecord, tag), word(Word::fault_tag));

@@ -8,7 +8,9 @@ namespace {
 /// Rough instructions that unrolling may grow a nest of loops to.
 constexpr int unrolled_size = 1024;
 
-void append(std::vector<NodeId>& to, Nodes nodes) { to.insert(to.end(), nodes.begin(), nodes.end()); }
+void append(std::vector<NodeId>& to, Nodes nodes) {
+  to.insert(to.end(), nodes.begin(), nodes.end());
+}
 
 /// Gives the values of the next round. It may call `holds_if` once, with the loop's condition.
 using Round = llvm::function_ref<Values(Scope& round, Value index, const Values& carried,
@@ -16,7 +18,8 @@ using Round = llvm::function_ref<Values(Scope& round, Value index, const Values&
 
 /// Runs rounds from `begin` to `end` in steps of `step`. Each lane has its own end and condition,
 /// and keeps its values from when it stopped.
-Values run_rounds(const Scope& scope, Value begin, Value end, int step, Values initial, Round body) {
+Values run_rounds(const Scope& scope, Value begin, Value end, int step, Values initial,
+                  Round body) {
   Kernel& k = scope.k;
   const int lanes = widest(initial);
   initial.insert(initial.end(), {begin, scope.active().spread(lanes)});
@@ -46,14 +49,16 @@ Values run_rounds(const Scope& scope, Value begin, Value end, int step, Values i
 
 /// What emitting a loop or fold starts from.
 struct Opening {
-  Opening(Scope& scope, NodeId id, NodeId index) : extent(scope.value(scope.k.graph[index].operands[0])) {
+  Opening(Scope& scope, NodeId id, NodeId index)
+      : extent(scope.value(scope.k.graph[index].operands[0])) {
     const Scope::Surroundings around = scope.surroundings(scope.k.graph[id].operands);
     lanes = around.lanes;
     for (const Value value : scope.values(around.invariants)) {
       if (value.exists()) lanes = std::max(lanes, value.lanes());
     }
     const auto rounds = extent.known();
-    unrolls = rounds && *rounds <= ir::max_partial_elements && *rounds * scope.copies * around.size <= unrolled_size;
+    unrolls = rounds && *rounds <= ir::max_partial_elements &&
+              *rounds * scope.copies * around.size <= unrolled_size;
   }
 
   Value extent;
@@ -143,7 +148,8 @@ Values emit_fold(Scope& scope, NodeId id) {
     if (*length <= 0) return identity;
     return scope.apply(folds.partial, partial(scope, zero, opening.extent), folds.close);
   }
-  return run_rounds(scope, zero, opening.extent, ir::max_partial_elements, spread(identity, opening.lanes),
+  return run_rounds(scope, zero, opening.extent, ir::max_partial_elements,
+                    spread(identity, opening.lanes),
                     [&](Scope& round, Value begin, const Values& total, auto) {
                       const Value end = smaller(begin + ir::max_partial_elements, opening.extent);
                       return folds.closed_into(round, total, partial(round, begin, end));

@@ -14,7 +14,8 @@ struct Folds {
   /// Merges two totals that have the same number of lanes.
   [[nodiscard]] Values merged(const Scope& scope, const Values& left, const Values& right) const;
   /// Merges a partial into the total before it.
-  [[nodiscard]] Values closed_into(const Scope& scope, const Values& total, const Values& state) const;
+  [[nodiscard]] Values closed_into(const Scope& scope, const Values& total,
+                                   const Values& state) const;
 
   bool ordered = false;
   std::vector<NodeId> partial, start, step, close, identity, merge;

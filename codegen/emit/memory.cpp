@@ -17,26 +17,30 @@ llvm::Align element_alignment(const Kernel& k, int operand) {
 
 llvm::Align wide_alignment(Kernel& k, const Place& place) {
   const int bytes = place.group.lanes * size_of(stored_type(k, place.operand));
-  return llvm::Align(k.machine.wide_alignment(k, place.start, std::min(bytes, widest_access_bytes)));
+  return llvm::Align(
+      k.machine.wide_alignment(k, place.start, std::min(bytes, widest_access_bytes)));
 }
 
 Value is_one_access(Kernel& k, const Place& place) {
   if (place.group.lanes == 1 || place.wide.known() == 0) return k.boolean(false);
-  const Value count = place.group.count;
-  return count.exists() ? place.wide & equal(count, place.group.lanes) : place.wide;
-}
-
-/// The offset of each lane of a group that runs on from one row into the next.
-Value crossing_offsets(Kernel& k, Value first, const Group& group, int operand) {
-  const Value items = first.resized(32) + group.offsets(k);
-  return outer_offsets(k, items, 0, {&operand, 1})[0];
+  return place.wide & place.group.is_whole(k);
 }
 
 }  // namespace
 
+Value Group::is_whole(Builder& b) const {
+  if (!length.exists()) return b.boolean(true);
+  return b.wrap(b.CreateICmpULT(first, larger(length - (lanes - 1), 0)));
+}
+
+Value Group::count() const {
+  return length.exists() ? smaller(length - first, lanes).resized(32) : Value();
+}
+
 Value Group::offsets(Builder& b) const {
-  const Value numbers = b.lane_numbers(lanes);
-  return count.exists() ? smaller(numbers, count - 1) : numbers;
+  Value numbers = b.lane_numbers(lanes);
+  if (skewed) numbers = larger(numbers, (b.i64(0) - smaller(first, 0)).resized(32));
+  return length.exists() ? smaller(numbers, count() - 1) : numbers;
 }
 
 Value Place::addresses() const {
@@ -81,7 +85,8 @@ void store(Kernel& k, const Place& place, Value value) {
       [&] {
         const Value addresses = place.addresses();
         for (int lane = 0; lane < place.group.lanes; ++lane) {
-          k.CreateAlignedStore(value.lane(lane), addresses.lane(lane), element_alignment(k, place.operand));
+          k.CreateAlignedStore(value.lane(lane), addresses.lane(lane),
+                               element_alignment(k, place.operand));
         }
         return Values{};
       });
@@ -98,9 +103,11 @@ Coordinate split_off(Kernel& k, Value index, Value axis) {
 
 Values outer_offsets(Kernel& k, Value rest, int first_axis, std::span<const int> operands) {
   const auto step = [&](Value axis, Values state, bool last) {
-    const Coordinate coordinate = last ? Coordinate{state.back(), state.back()} : split_off(k, state.back(), axis);
+    const Coordinate coordinate =
+        last ? Coordinate{state.back(), state.back()} : split_off(k, state.back(), axis);
     for (std::size_t i = 0; i < operands.size(); ++i) {
-      const Value stride = k.word_at((axis * k.layout.axis_words()) + k.layout.stride(0, operands[i]));
+      const Value stride =
+          k.word_at((axis * k.layout.axis_words()) + k.layout.stride(0, operands[i]));
       state[i] = state[i] + (coordinate.position * stride);
     }
     state.back() = coordinate.rest;
@@ -109,8 +116,9 @@ Values outer_offsets(Kernel& k, Value rest, int first_axis, std::span<const int>
   Values state(operands.size(), k.i64(0).spread(rest.lanes()));
   state.push_back(rest.resized(32));
   if (k.variant.rank == detail::any_rank) {
-    state = k.for_range(k.i32(first_axis), k.word(Word::rank).resized(32), k.i32(1), state,
-                        [&](Value axis, const Values& carried) { return step(axis, carried, false); });
+    state =
+        k.for_range(k.i32(first_axis), k.word(Word::rank).resized(32), k.i32(1), state,
+                    [&](Value axis, const Values& carried) { return step(axis, carried, false); });
   }
   for (int axis = first_axis; axis < k.variant.rank; ++axis) {
     state = step(k.i32(axis), state, axis + 1 == k.variant.rank);
@@ -134,18 +142,16 @@ Items locate_items(Kernel& k, Value index, int lanes) {
     const Coordinate along_row = split_off(k, index, k.i32(0));
     offsets = outer_offsets(k, along_row.rest, 1, operands);
     first = along_row.position.resized(64);
-    if (variant.rank == detail::any_rank) first = select(equal(k.word(Word::rank), 1), index, first);
+    if (variant.rank == detail::any_rank)
+      first = select(equal(k.word(Word::rank), 1), index, first);
   }
 
-  Group group{lanes, {}};
+  Group group;
   if (lanes > 1) {
-    first = first * lanes;
-    const bool skews = k.machine.is_gpu() && variant.schedule == detail::Schedule::map &&
-                       !variant.crosses_rows && variant.rank <= 1;
-    if (skews) first = first - k.word(Word::skew);
-    const Value end = smaller(first + lanes, k.word(Word::row_length));
-    if (skews) first = larger(first, 0);
-    group.count = (end - first).resized(32);
+    const bool skewed = k.machine.is_gpu() && variant.schedule == detail::Schedule::map &&
+                        !variant.crosses_rows && variant.rank <= 1;
+    first = skewed ? (first * lanes) - k.word(Word::skew) : first * lanes;
+    group = {lanes, first, k.word(Word::row_length), skewed};
   }
 
   Items items;
@@ -157,13 +163,15 @@ Items locate_items(Kernel& k, Value index, int lanes) {
     place.group = access == Access::repeat || access == Access::value ? Group{} : group;
     place.wide = k.has_access(operand, Access::wide);
     place.stride = k.word(k.layout.stride(0, operand));
-    if (items_are_lanes && access == Access::wide) place.stride = k.i64(size_of(stored_type(k, operand)));
+    if (items_are_lanes && access == Access::wide)
+      place.stride = k.i64(size_of(stored_type(k, operand)));
     if (access == Access::repeat) place.stride = k.i64(0);
     const Value along = first * place.stride;
     place.start = k.address(k.word(k.layout.base(operand))) + (offsets[operand] + along);
     if (variant.crosses_rows && (access == Access::strided || access == Access::dynamic)) {
-      place.scattered = [&k, first, group, operand, along] {
-        return crossing_offsets(k, first, group, operand) - along;
+      place.scattered = [&k, group, operand, along] {
+        return outer_offsets(k, group.first.resized(32) + group.offsets(k), 0, {&operand, 1})[0] -
+               along;
       };
     }
   }

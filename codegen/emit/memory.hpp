@@ -9,13 +9,18 @@
 namespace vecc::codegen {
 
 /// Adjacent items, or adjacent positions in a row. In a group that is cut short, the lanes past
-/// the end repeat the last real one, so they can be computed and stored like any other.
+/// either end repeat the nearest real one, so they can be computed and stored like any other.
 struct Group {
   int lanes = 1;
-  Value count;  ///< Of real lanes, as an i32 from 1 up. Absent if the group is known to be whole.
+  Value first;   ///< The first lane's position, which is negative if a skew leaves it out.
+  Value length;  ///< Of the row. Absent if the group is known to be whole.
+  bool skewed = false;
 
-  /// Each lane's distance from the first.
-  Value offsets(Builder& b) const;
+  [[nodiscard]] Value is_whole(Builder& b) const;
+  /// The lanes before the end of the row, as an i32. Absent if the group is known to be whole.
+  [[nodiscard]] Value count() const;
+  /// Each lane's distance from `first`.
+  [[nodiscard]] Value offsets(Builder& b) const;
 };
 
 /// Where a group's elements of one operand are.
@@ -49,7 +54,8 @@ Items locate_items(Kernel& k, Value index, int lanes);
 /// Fills in `items.arguments`, which are undefined unless `present`.
 void load_arguments(Kernel& k, Items& items, Value present);
 
-/// Splits a number of a group or tile into its coordinate on `axis`, and what is left for later axes.
+/// Splits a number of a group or tile into its coordinate on `axis`, and what is left for later
+/// axes.
 struct Coordinate {
   Value position;
   Value rest;

@@ -22,11 +22,11 @@ Value float_operation(const Machine& machine, const ir::Node& node, const Values
   b.setFastMathFlags(flags);
 
   switch (node.op) {
-    // clang-format off
+      // clang-format off
     case Op::add: return b.wrap(b.CreateFAdd(x[0], x[1]));
     case Op::subtract: return b.wrap(b.CreateFSub(x[0], x[1]));
     case Op::multiply: return b.wrap(b.CreateFMul(x[0], x[1]));
-    case Op::divide: return b.wrap(b.CreateFDiv(x[0], x[1]));
+    case Op::divide: return machine.divide(b, x[0], x[1], node.fast);
     case Op::negate: return b.wrap(b.CreateFNeg(x[0]));
     case Op::equal: return b.wrap(b.CreateFCmpOEQ(x[0], x[1]));
     case Op::less: return b.wrap(b.CreateFCmpOLT(x[0], x[1]));
@@ -60,17 +60,18 @@ Value integer_division(Op op, bool is_signed, Value a, Value divisor) {
 Value shift(Op op, bool is_signed, Value a, Value count) {
   Builder& b = a.builder();
   const Value last_bit = count.like(a.type()->getScalarSizeInBits() - 1);
-  if (op == Op::shift_right && is_signed) {
-    return b.wrap(b.CreateAShr(a, call(intrinsic::umin, {count, last_bit})));
-  }
+  // Clamped even where it is not used: given the plain select, LLVM 22's NVPTX backend drops the
+  // test and the upper half of a 64-bit count.
+  const Value clamped = call(intrinsic::umin, {count, last_bit});
+  if (op == Op::shift_right && is_signed) return b.wrap(b.CreateAShr(a, clamped));
   return select(b.wrap(b.CreateICmpULE(count, last_bit)),
-                op == Op::shift_left ? a << count : a >> count, a.like(0));
+                op == Op::shift_left ? a << clamped : a >> clamped, a.like(0));
 }
 
 Value integer_operation(Op op, bool is_signed, const Values& x) {
   Builder& b = x[0].builder();
   switch (op) {
-    // clang-format off
+      // clang-format off
     case Op::add: return x[0] + x[1];
     case Op::subtract: return x[0] - x[1];
     case Op::multiply: return x[0] * x[1];
@@ -107,8 +108,9 @@ Value emit_operation(const Machine& machine, const ir::Node& node, DType operand
     return from_memory(b.wrap(b.CreateBitCast(to_memory(first), type)), node.type);
   }
   const Values lanes = spread(operands, widest(operands));
-  return is_float(operand_type) ? float_operation(machine, node, lanes)
-                                : integer_operation(node.op, is_signed_integer(operand_type), lanes);
+  return is_float(operand_type)
+             ? float_operation(machine, node, lanes)
+             : integer_operation(node.op, is_signed_integer(operand_type), lanes);
 }
 
 }  // namespace vecc::codegen

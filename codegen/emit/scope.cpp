@@ -26,7 +26,8 @@ int cost_of(Op op) {
 
 }  // namespace
 
-Scope::Scope(Kernel& kernel, const Items& items) : k(kernel), items_(items), active_(kernel.boolean(true)) {}
+Scope::Scope(Kernel& kernel, const Items& items)
+    : k(kernel), items_(items), active_(kernel.boolean(true)) {}
 
 Scope Scope::inner() const {
   Scope scope(k, items_);
@@ -50,8 +51,8 @@ void Scope::bind(Nodes variables, const Values& values) {
   for (std::size_t i = 0; i < variables.size(); ++i) bind(variables[i], {values[i]});
 }
 
-void Scope::bind_run(NodeId index, Value first, const Group& group) {
-  bind(index, {first + group.offsets(k)});
+void Scope::bind_run(NodeId index, const Group& group) {
+  bind(index, {group.first + group.offsets(k)});
   run_index_ = index;
   run_ = group;
 }
@@ -61,7 +62,8 @@ bool Scope::holds(NodeId id) const {
 }
 
 bool Scope::is_ready(NodeId id) const {
-  return std::ranges::all_of(k.graph.free_variables(id), [&](NodeId variable) { return holds(variable); });
+  return std::ranges::all_of(k.graph.free_variables(id),
+                             [&](NodeId variable) { return holds(variable); });
 }
 
 Value Scope::held(NodeId id, std::size_t result) const {
@@ -112,7 +114,8 @@ Scope::Surroundings Scope::surroundings(Nodes roots) const {
     const ir::Node& node = k.graph[id];
     if (!is_ready(id)) {
       found.size += std::min(cost_of(node.op), 20);
-      if (node.op == Op::load) found.lanes = std::max(found.lanes, items_.places[node.payload].group.lanes);
+      if (node.op == Op::load)
+        found.lanes = std::max(found.lanes, items_.places[node.payload].group.lanes);
       pending.insert(pending.end(), node.operands.begin(), node.operands.end());
     } else {
       found.invariants.push_back(id);
@@ -140,7 +143,8 @@ std::vector<NodeId> Scope::ready_loads(Nodes roots) const {
   std::vector<NodeId> loads;
   for (const NodeId id : nodes) {
     const ir::Node& node = k.graph[id];
-    const bool waits = std::ranges::any_of(node.operands, [&](NodeId operand) { return slow.contains(operand); });
+    const bool waits =
+        std::ranges::any_of(node.operands, [&](NodeId operand) { return slow.contains(operand); });
     if (node.op == Op::load && !waits && is_ready(id)) loads.push_back(id);
     if (waits || cost_of(node.op) > 1) slow.insert(id);
   }
@@ -207,7 +211,8 @@ Values Scope::compute(NodeId id) {
       break;
   }
   const ir::Node& first = k.graph[node.operands[0]];
-  if (node.op == Op::cast && first.op == Op::argument && node.type == detail::passed_type(first.type)) {
+  if (node.op == Op::cast && first.op == Op::argument &&
+      node.type == detail::passed_type(first.type)) {
     return {compute_argument(static_cast<int>(first.payload), node.type)};
   }
   return {emit_operation(k.machine, node, first.type, values(node.operands))};
@@ -234,7 +239,8 @@ Value Scope::compute_argument(int input, DType as) {
     if (is_number.known()) return number;
   }
   const DType stored = k.variant.operands[input].stored;
-  const Value element = convert(k.machine, from_memory(items_.arguments[input], stored), stored, as);
+  const Value element =
+      convert(k.machine, from_memory(items_.arguments[input], stored), stored, as);
   return number.exists() ? select(is_number, number, element) : element;
 }
 

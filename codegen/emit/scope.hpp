@@ -26,8 +26,8 @@ class Scope {
 
   void bind(NodeId id, Values results) { values_[id] = std::move(results); }
   void bind(Nodes variables, const Values& values);
-  /// Binds an index to the positions of a group that starts at `first`.
-  void bind_run(NodeId index, Value first, const Group& group);
+  /// Binds an index to the positions of a group.
+  void bind_run(NodeId index, const Group& group);
   /// Lanes where `active` fails are not really here, so their indices may be out of range.
   void restrict_to(Value active) { active_ = active_ & active; }
   [[nodiscard]] Value active() const { return active_; }

@@ -21,13 +21,15 @@ Value reentrant_lgamma(Builder& b, Value x) {
   llvm::BasicBlock& entry = b.GetInsertBlock()->getParent()->getEntryBlock();
   llvm::Value* sign = llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(b.getInt32Ty());
   const std::string name = c_name(ir::Op::lgamma, *x.type()) + "_r";
-  return b.wrap(b.CreateCall(b.module.getOrInsertFunction(name, x.type(), x.type(), b.getPtrTy()), {x, sign}));
+  return b.wrap(b.CreateCall(b.module.getOrInsertFunction(name, x.type(), x.type(), b.getPtrTy()),
+                             {x, sign}));
 }
 
 }  // namespace
 
 Value Host::begin_kernel(Builder& b, const std::string& entry, int words) const {
-  auto* type = llvm::FunctionType::get(b.getVoidTy(), {b.getPtrTy(), b.getInt64Ty(), b.getInt64Ty()}, false);
+  auto* type =
+      llvm::FunctionType::get(b.getVoidTy(), {b.getPtrTy(), b.getInt64Ty(), b.getInt64Ty()}, false);
   auto* function = llvm::Function::Create(type, llvm::Function::ExternalLinkage, entry, b.module);
   function->setDoesNotThrow();
   function->addFnAttr("target-cpu", level_of(vector_bytes_).processor);
@@ -48,7 +50,9 @@ Machine::Range Host::share_of_tiles(Builder& b, Value first, Value end) const {
   return {begin, smaller(begin + each, end), b.i64(1)};
 }
 
-void Host::fence(Builder& b, bool) const { b.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent); }
+void Host::fence(Builder& b, bool) const {
+  b.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
+}
 
 Value Host::math(Builder& b, ir::Op op, const Values& operands, bool) const {
   if (op == ir::Op::rsqrt) {
@@ -78,7 +82,8 @@ Value Host::vector_math(Builder& b, ir::Op op, const Values& operands) const {
     for (int i = 0; i < native; ++i) mask[i] = (first + i) % lanes;
     Values registers;
     for (const Value operand : operands) {
-      registers.push_back(lanes == 1 ? operand.spread(native) : b.wrap(b.CreateShuffleVector(operand, mask)));
+      registers.push_back(lanes == 1 ? operand.spread(native)
+                                     : b.wrap(b.CreateShuffleVector(operand, mask)));
     }
     pieces.push_back(call_pure(b, name, registers));
   }

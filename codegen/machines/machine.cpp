@@ -1,6 +1,5 @@
 #include "codegen/machines/machine.hpp"
 
-
 namespace vecc::codegen {
 
 Value call_pure(Builder& b, const std::string& name, const Values& operands) {

@@ -44,6 +44,10 @@ class Machine {
   /// The alignment to declare for a wide access, which on a GPU must be its size.
   virtual int wide_alignment(Builder& b, Value address, int bytes) const = 0;
 
+  /// Of floats.
+  virtual Value divide(Builder& b, Value dividend, Value divisor, bool /*fast*/) const {
+    return b.wrap(b.CreateFDiv(dividend, divisor));
+  }
   /// An operation from `rsqrt` to `tgamma`, or a float `remainder`, of f32 or f64 lanes.
   virtual Value math(Builder& b, ir::Op op, const Values& operands, bool fast) const = 0;
 };

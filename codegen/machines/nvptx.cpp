@@ -15,17 +15,12 @@ Value call(Builder& b, intrinsic::ID id, llvm::ArrayRef<llvm::Value*> operands =
   return b.wrap(b.CreateIntrinsic(id, {}, operands));
 }
 
-/// Whether libdevice has a version of the f32 operation on the hardware's approximations.
-bool has_fast_version(ir::Op op) {
-  using enum ir::Op;
-  return op == exp || op == log || op == log2 || op == log10 || op == sin || op == cos || op == tan;
-}
-
 }  // namespace
 
 Value Nvptx::begin_kernel(Builder& b, const std::string& entry, int words) const {
-  auto* function = llvm::Function::Create(llvm::FunctionType::get(b.getVoidTy(), b.getPtrTy(), false),
-                                          llvm::Function::ExternalLinkage, entry, b.module);
+  auto* function =
+      llvm::Function::Create(llvm::FunctionType::get(b.getVoidTy(), b.getPtrTy(), false),
+                             llvm::Function::ExternalLinkage, entry, b.module);
   function->setCallingConv(llvm::CallingConv::PTX_Kernel);
   function->setConvergent();
   function->setDoesNotThrow();
@@ -48,23 +43,26 @@ Machine::Range Nvptx::share_of_tiles(Builder& b, Value first, Value end) const {
 
 Value Nvptx::thread(Builder& b) const { return call(b, intrinsic::nvvm_read_ptx_sreg_tid_x); }
 
-Value Nvptx::block_threads(Builder& b) const { return call(b, intrinsic::nvvm_read_ptx_sreg_ntid_x); }
+Value Nvptx::block_threads(Builder& b) const {
+  return call(b, intrinsic::nvvm_read_ptx_sreg_ntid_x);
+}
 
 Value Nvptx::shared_memory(Builder& b) const {
   // Named after the kernel, so that the kernels of a module can be joined as text.
   const std::string name = b.GetInsertBlock()->getParent()->getName().str() + "_shared";
   llvm::Type* type = llvm::ArrayType::get(b.getInt8Ty(), 0);
   return b.wrap(b.module.getOrInsertGlobal(name, type, [&] {
-    auto* memory = new llvm::GlobalVariable(b.module, type, false, llvm::GlobalValue::ExternalLinkage,
-                                            nullptr, name, nullptr,
-                                            llvm::GlobalValue::NotThreadLocal, shared_address_space);
+    auto* memory = new llvm::GlobalVariable(
+        b.module, type, false, llvm::GlobalValue::ExternalLinkage, nullptr, name, nullptr,
+        llvm::GlobalValue::NotThreadLocal, shared_address_space);
     memory->setAlignment(llvm::Align(16));
     return memory;
   }));
 }
 
 Value Nvptx::barrier(Builder& b, Value flag) const {
-  if (!flag.known()) return call(b, intrinsic::nvvm_barrier_cta_red_or_aligned_all, {b.i32(0), flag});
+  if (!flag.known())
+    return call(b, intrinsic::nvvm_barrier_cta_red_or_aligned_all, {b.i32(0), flag});
   call(b, intrinsic::nvvm_barrier_cta_sync_aligned_all, {b.i32(0)});
   return flag;
 }
@@ -75,13 +73,6 @@ Value Nvptx::shuffle_xor(Builder& b, Value word, Value mask) const {
 
 void Nvptx::fence(Builder& b, bool host) const {
   call(b, host ? intrinsic::nvvm_membar_sys : intrinsic::nvvm_membar_gl);
-}
-
-Value Nvptx::math(Builder& b, ir::Op op, const Values& operands, bool fast) const {
-  const llvm::Type& type = *operands[0].type()->getScalarType();
-  const bool approximate = fast && type.isFloatTy() && has_fast_version(op);
-  const std::string name = (approximate ? "__nv_fast_" : "__nv_") + c_name(op, type);
-  return for_each_lane(operands, [&](const Values& scalars) { return call_pure(b, name, scalars); });
 }
 
 }  // namespace vecc::codegen

@@ -4,7 +4,7 @@
 
 namespace vecc::codegen {
 
-/// An NVIDIA GPU. Math comes from libdevice.
+/// An NVIDIA GPU. Most math comes from libdevice.
 class Nvptx : public Machine {
  public:
   explicit Nvptx(int architecture) : architecture_(architecture) {}
@@ -22,6 +22,7 @@ class Nvptx : public Machine {
   Value shuffle_xor(Builder& b, Value word, Value mask) const override;
   void fence(Builder& b, bool host) const override;
   int wide_alignment(Builder&, Value, int bytes) const override { return bytes; }
+  Value divide(Builder& b, Value dividend, Value divisor, bool fast) const override;
   Value math(Builder& b, ir::Op op, const Values& operands, bool fast) const override;
 
  private:

@@ -33,7 +33,8 @@ void emit_map(Kernel& k) {
     std::vector<Loaded> groups;
     for (int i = 0; i < k.variant.groups; ++i) {
       const Value index = first + (threads * i);
-      Loaded& group = groups.emplace_back(Loaded{index < k.word(Word::groups), locate_items(k, index, k.variant.lanes)});
+      Loaded& group = groups.emplace_back(
+          Loaded{index < k.word(Word::groups), locate_items(k, index, k.variant.lanes)});
       load_arguments(k, group.items, group.present);
     }
     compute(k, groups);

@@ -16,7 +16,8 @@ struct RowShare {
 };
 
 /// The totals of the share's elements. With `state_lanes` above 1, each lane has its own.
-Values fold_share(Scope& scope, const Folds& folds, NodeId index, const RowShare& share, int state_lanes);
+Values fold_share(Scope& scope, const Folds& folds, NodeId index, const RowShare& share,
+                  int state_lanes);
 
 /// Computes and writes the share's elements. Several indices count as one, in C order.
 void store_share(Scope& scope, const ir::Store& store, const RowShare& share);

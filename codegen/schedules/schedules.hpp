@@ -1,7 +1,7 @@
 #pragma once
 
-// A schedule shares a function's work among threads. Each strides over its tiles, so that any
-// grid is correct.
+// A schedule shares a function's work among threads. It cuts the work into tiles, which blocks
+// may run in any order and in any number of launches.
 
 #include "codegen/emit/kernel.hpp"
 

@@ -63,13 +63,15 @@ class TeamTile {
     scope.hoist(folds.roots());
     const Value length = scope.value(k.graph[phase.index].operands[0]);
     const Values identity = spread(scope.values(folds.identity), item_lanes_);
-    const bool is_last_stage = number + 1 == k.function.phases.size() && !has_array_results(k.signature);
+    const bool is_last_stage =
+        number + 1 == k.function.phases.size() && !has_array_results(k.signature);
 
     const auto with = [](Values totals, Value goes_on) {
       totals.push_back(goes_on);
       return totals;
     };
-    const Value finished = k.variant.splits && !is_last_stage ? k.word(Word::stage) > number : k.boolean(false);
+    const Value finished =
+        k.variant.splits && !is_last_stage ? k.word(Word::stage) > number : k.boolean(false);
     Values totals = k.choose(
         finished, [&] { return with(load_saved(first_state, parts_, identity), k.boolean(true)); },
         [&] {
@@ -93,7 +95,8 @@ class TeamTile {
       const auto end = next + std::ssize(k.graph.fold(fold).identity);
       scope.bind(fold, Values(std::exchange(next, end), end));
     }
-    k.when(goes_on, [&] { run_from(scope, number + 1, first_state + static_cast<int>(totals.size())); });
+    k.when(goes_on,
+           [&] { run_from(scope, number + 1, first_state + static_cast<int>(totals.size())); });
   }
 
   /// This thread's share of this block's part of a row.
@@ -110,7 +113,8 @@ class TeamTile {
     Values range{k.i64(0), select(live_, larger(length, 0), k.i64(0))};
     range = piece(range, parts_, part_, seat_.team * per_round);
     if (!ordered) {
-      return {range[0] + (seat_.member * lanes), range[1], seat_.team * lanes, equal(seat_.member, 0), lanes};
+      return {range[0] + (seat_.member * lanes), range[1], seat_.team * lanes,
+              equal(seat_.member, 0), lanes};
     }
     range = piece(range, seat_.team, seat_.member, k.i32(per_round));
     return {range[0], range[1], k.i32(lanes), k.boolean(true), lanes};
@@ -126,24 +130,28 @@ class TeamTile {
     return merge_team(scope, folds, seat_, totals);
   }
 
-  Values merge_parts(const Scope& scope, const Folds& folds, int first_state, const Values& identity) {
+  Values merge_parts(const Scope& scope, const Folds& folds, int first_state,
+                     const Values& identity) {
     Kernel& k = k_;
     k.machine.fence(k, false);
     const Value each = divide_up(parts_, seat_.team);
     const Value begin = folds.ordered ? each * seat_.member : seat_.member;
     const Value end = folds.ordered ? smaller(begin + each, parts_) : parts_;
     const Value step = folds.ordered ? k.i32(1) : seat_.team;
-    const Values totals = k.for_range(begin, end, step * states_in_flight, identity, [&](Value first, Values total) {
-      std::vector<Values> saved;
-      saved.reserve(states_in_flight);
-      for (int i = 0; i < states_in_flight; ++i) {
-        saved.push_back(load_saved(first_state, smaller(first + (step * i), end - 1), identity));
-      }
-      for (int i = 0; i < states_in_flight; ++i) {
-        total = folds.merged(scope, total, select(first + (step * i) < end, saved[i], identity));
-      }
-      return total;
-    });
+    const Values totals =
+        k.for_range(begin, end, step * states_in_flight, identity, [&](Value first, Values total) {
+          std::vector<Values> saved;
+          saved.reserve(states_in_flight);
+          for (int i = 0; i < states_in_flight; ++i) {
+            saved.push_back(
+                load_saved(first_state, smaller(first + (step * i), end - 1), identity));
+          }
+          for (int i = 0; i < states_in_flight; ++i) {
+            total =
+                folds.merged(scope, total, select(first + (step * i) < end, saved[i], identity));
+          }
+          return total;
+        });
     return merge_team(scope, folds, seat_, totals);
   }
 
@@ -153,9 +161,11 @@ class TeamTile {
     k.barrier();
     const Value is_last = k.update_if(equal(k.thread(), 0), {k.boolean(false)}, [&] {
       k.machine.fence(k, false);
-      const Value counter = k.address(k.word(Word::tickets)) + (item_block_ * sizeof(std::uint32_t));
-      const Value ticket = k.wrap(k.CreateAtomicRMW(llvm::AtomicRMWInst::Add, counter, k.i32(1), llvm::Align(4),
-                                                    llvm::AtomicOrdering::Monotonic));
+      const Value counter =
+          k.address(k.word(Word::tickets)) + (item_block_ * sizeof(std::uint32_t));
+      const Value ticket =
+          k.wrap(k.CreateAtomicRMW(llvm::AtomicRMWInst::Add, counter, k.i32(1), llvm::Align(4),
+                                   llvm::AtomicOrdering::Monotonic));
       const Value last = equal(ticket + 1, parts_);
       k.when(last, [&] { k.CreateAlignedStore(k.i32(0), counter, llvm::Align(4), true); });
       return Values{last};
@@ -168,7 +178,9 @@ class TeamTile {
     const int bytes = detail::state_slot_bytes * item_lanes_;
     const Value groups = k_.word(Word::groups);
     const Value spacing = groups * (parts_ + 1) * bytes;
-    return {k_.address(k_.word(Word::scratch)) + (spacing * first_state) + (((groups * part) + group_) * bytes), spacing};
+    return {k_.address(k_.word(Word::scratch)) + (spacing * first_state) +
+                (((groups * part) + group_) * bytes),
+            spacing};
   }
 
   void save(int first_state, Value part, const Values& state) {
@@ -187,10 +199,12 @@ class TeamTile {
     Kernel& k = k_;
     // With array results every part gets here; otherwise only the one with the last ticket does.
     const Value writes_scalars = has_array_results(k.signature) ? equal(part_, 0) : k.boolean(true);
-    k.when(live_ & equal(seat_.member, 0) & writes_scalars, [&] { scope.inner().emit(k.function.stores[0]); });
+    k.when(live_ & equal(seat_.member, 0) & writes_scalars,
+           [&] { scope.inner().emit(k.function.stores[0]); });
     for (const ir::Store& store : std::span(k.function.stores).subspan(1)) {
       Value length = k.i64(1);
-      for (const NodeId index : store.indices) length = length * scope.value(k.graph[index].operands[0]);
+      for (const NodeId index : store.indices)
+        length = length * scope.value(k.graph[index].operands[0]);
       const int lanes = along_rows_ && store.indices.size() == 1 ? k.variant.lanes : 1;
       store_share(scope, store, share_of(length, lanes, false));
     }

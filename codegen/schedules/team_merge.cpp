@@ -14,7 +14,8 @@ Value shuffled(Kernel& k, Value value, Value mask) {
   const auto bits = static_cast<int>(value.type()->getPrimitiveSizeInBits());
   const Value word = k.wrap(k.CreateBitCast(value, k.getIntNTy(bits)));
   Value moved = k.machine.shuffle_xor(k, word.resized(32), mask).resized(bits);
-  if (bits == 64) moved = moved | (k.machine.shuffle_xor(k, (word >> 32).resized(32), mask).resized(64) << 32);
+  if (bits == 64)
+    moved = moved | (k.machine.shuffle_xor(k, (word >> 32).resized(32), mask).resized(64) << 32);
   return k.wrap(k.CreateBitCast(moved, value.type()));
 }
 
@@ -25,7 +26,8 @@ bool is_symmetric(const ir::Graph& graph, const Folds& folds) {
   for (std::size_t i = 0; i < count; ++i) {
     const ir::Node& node = graph[folds.merge[i]];
     const bool commutes = node.op == add || node.op == multiply || node.op == min || node.op == max;
-    if (!commutes || !std::ranges::is_permutation(node.operands, std::array{folds.sides[i], folds.sides[count + i]})) {
+    if (!commutes || !std::ranges::is_permutation(
+                         node.operands, std::array{folds.sides[i], folds.sides[count + i]})) {
       return false;
     }
   }
@@ -33,7 +35,8 @@ bool is_symmetric(const ir::Graph& graph, const Folds& folds) {
 }
 
 /// Runs `round(distance, state)` for distances 1, 2, 4, ... below `limit`.
-Values doubling(Kernel& k, Value limit, Values state, llvm::function_ref<Values(Value, const Values&)> round) {
+Values doubling(Kernel& k, Value limit, Values state,
+                llvm::function_ref<Values(Value, const Values&)> round) {
   state.push_back(k.i32(1));
   state = k.loop(state, [&](Values carried, Builder::ContinueIf continue_if) {
     const Value distance = carried.back();
@@ -53,7 +56,8 @@ Values butterfly(const Scope& scope, const Folds& folds, Value size, const Value
   return doubling(k, size, totals, [&](Value distance, const Values& mine) {
     Values theirs;
     for (const Value value : mine) theirs.push_back(shuffled(k, value, distance));
-    const Value is_left = is_symmetric(k.graph, folds) ? k.boolean(true) : equal(k.thread() & distance, 0);
+    const Value is_left =
+        is_symmetric(k.graph, folds) ? k.boolean(true) : equal(k.thread() & distance, 0);
     return folds.merged(scope, select(is_left, mine, theirs), select(is_left, theirs, mine));
   });
 }
@@ -64,18 +68,22 @@ Values merge_rows(const Scope& scope, const Folds& folds, const Seat& seat, Valu
   return k.update_if(seat.team > warp_threads, totals, [&] {
     const Value warps = seat.team / warp_threads;
     const Value spacing = k.block_threads() / warp_threads * state_slot_bytes;
-    const auto of_warp = [&](Value warp) { return k.machine.shared_memory(k) + (warp * state_slot_bytes); };
+    const auto of_warp = [&](Value warp) {
+      return k.machine.shared_memory(k) + (warp * state_slot_bytes);
+    };
     k.when(equal(k.thread() % warp_threads, 0),
            [&] { store_state(k, of_warp(k.thread() / warp_threads), spacing, totals); });
     k.barrier();
-    const Values of_warps = load_state(k, of_warp((seat.slot * warps) + (k.thread() & (warps - 1))), spacing, totals);
+    const Values of_warps =
+        load_state(k, of_warp((seat.slot * warps) + (k.thread() & (warps - 1))), spacing, totals);
     k.barrier();
     return butterfly(scope, folds, warps, of_warps);
   });
 }
 
 /// A tree in shared memory. In each round, those who write are not those who are read.
-Values merge_columns(const Scope& scope, const Folds& folds, const Seat& seat, const Values& totals) {
+Values merge_columns(const Scope& scope, const Folds& folds, const Seat& seat,
+                     const Values& totals) {
   Kernel& k = scope.k;
   return k.update_if(seat.team > 1, totals, [&] {
     const int bytes = state_slot_bytes * widest(totals);
@@ -89,7 +97,8 @@ Values merge_columns(const Scope& scope, const Folds& folds, const Seat& seat, c
       const Value partner = seat.member + distance;
       const Value merges = equal(seat.member & ((distance * 2) - 1), 0) & (partner < seat.team);
       const Values next = k.update_if(merges, mine, [&] {
-        const Values both = folds.merged(scope, mine, load_state(k, of_member(partner), spacing, mine));
+        const Values both =
+            folds.merged(scope, mine, load_state(k, of_member(partner), spacing, mine));
         store_state(k, of_member(seat.member), spacing, both);
         return both;
       });
@@ -108,7 +117,8 @@ Seat::Seat(Kernel& k) {
   const Value threads = k.block_threads();
   team = threads.known() ? threads : k.word(Word::team).resized(32);
   if (k.variant.schedule == detail::Schedule::rows && !team.known()) {
-    const Value log_team = k.wrap(k.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, team, k.getTrue()));
+    const Value log_team =
+        k.wrap(k.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, team, k.getTrue()));
     member = k.thread() & (team - 1);
     slots = threads >> log_team;
     slot = k.thread() >> log_team;
@@ -121,8 +131,9 @@ Seat::Seat(Kernel& k) {
 
 Values merge_team(const Scope& scope, const Folds& folds, const Seat& seat, const Values& totals) {
   if (seat.team.known() == 1) return totals;
-  return (scope.k.variant.schedule == detail::Schedule::rows ? merge_rows(scope, folds, seat, totals)
-                                                            : merge_columns(scope, folds, seat, totals));
+  return (scope.k.variant.schedule == detail::Schedule::rows
+              ? merge_rows(scope, folds, seat, totals)
+              : merge_columns(scope, folds, seat, totals));
 }
 
 Values merge_lanes(const Scope& scope, const Folds& folds, Values totals) {
@@ -132,7 +143,8 @@ Values merge_lanes(const Scope& scope, const Folds& folds, Values totals) {
       Values part;
       for (const Value total : totals) {
         part.push_back(half == 1 ? total.lane(first)
-                                 : k.wrap(k.CreateShuffleVector(total, llvm::createSequentialMask(first, half, 0))));
+                                 : k.wrap(k.CreateShuffleVector(
+                                       total, llvm::createSequentialMask(first, half, 0))));
       }
       return part;
     };
@@ -144,7 +156,8 @@ Values merge_lanes(const Scope& scope, const Folds& folds, Values totals) {
 
 void store_state(Kernel& k, Value address, Value spacing, const Values& state, bool is_volatile) {
   for (std::size_t i = 0; i < state.size(); ++i) {
-    k.CreateAlignedStore(to_memory(state[i]), address + (spacing * i), llvm::Align(state_slot_bytes), is_volatile);
+    k.CreateAlignedStore(to_memory(state[i]), address + (spacing * i),
+                         llvm::Align(state_slot_bytes), is_volatile);
   }
 }
 
@@ -153,7 +166,8 @@ Values load_state(Kernel& k, Value address, Value spacing, const Values& like, b
   for (std::size_t i = 0; i < like.size(); ++i) {
     const bool is_bool = like[i].type()->isIntOrIntVectorTy(1);
     llvm::Type* type = is_bool ? like[i].type()->getWithNewBitWidth(8) : like[i].type();
-    const Value loaded = k.wrap(k.CreateAlignedLoad(type, address + (spacing * i), llvm::Align(state_slot_bytes), is_volatile));
+    const Value loaded = k.wrap(k.CreateAlignedLoad(type, address + (spacing * i),
+                                                    llvm::Align(state_slot_bytes), is_volatile));
     state.push_back(is_bool ? from_memory(loaded, DType::boolean) : loaded);
   }
   return state;

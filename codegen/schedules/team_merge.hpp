@@ -24,7 +24,9 @@ Values merge_team(const Scope& scope, const Folds& folds, const Seat& seat, cons
 Values merge_lanes(const Scope& scope, const Folds& folds, Values totals);
 
 /// States in scratch or shared memory: value i is at `address + i * spacing`.
-void store_state(Kernel& k, Value address, Value spacing, const Values& state, bool is_volatile = false);
-Values load_state(Kernel& k, Value address, Value spacing, const Values& like, bool is_volatile = false);
+void store_state(Kernel& k, Value address, Value spacing, const Values& state,
+                 bool is_volatile = false);
+Values load_state(Kernel& k, Value address, Value spacing, const Values& like,
+                  bool is_volatile = false);
 
 }  // namespace vecc::codegen

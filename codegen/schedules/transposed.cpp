@@ -5,7 +5,8 @@
 //     with threads along x: read them back, compute and store
 //     barrier, before the next tile overwrites them
 //
-// x is the output's fastest axis and y the staged inputs'. Neither side of a tile exceeds the block.
+// x is the output's fastest axis and y the staged inputs'. Neither side of a tile exceeds the
+// block.
 
 #include <bit>
 #include <utility>
@@ -23,7 +24,8 @@ struct Walk {
 };
 
 Walk select_walk(Value condition, const Walk& a, const Walk& b) {
-  const Values chosen = select(condition, Values{a.x, a.y, a.dx, a.dy, a.steps}, Values{b.x, b.y, b.dx, b.dy, b.steps});
+  const Values chosen = select(condition, Values{a.x, a.y, a.dx, a.dy, a.steps},
+                               Values{b.x, b.y, b.dx, b.dy, b.steps});
   return {chosen[0], chosen[1], chosen[2], chosen[3], chosen[4]};
 }
 
@@ -32,9 +34,11 @@ class TransposedTile {
   TransposedTile(Kernel& kernel, Value tile) : k_(kernel) {
     Kernel& k = k_;
     const Value threads = k.block_threads();
-    const Value log_threads = k.wrap(k.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, threads, k.getTrue()));
+    const Value log_threads =
+        k.wrap(k.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, threads, k.getTrue()));
     const Value log_width = k.word(Word::team).resized(32);
-    const Value log_height = log_threads + std::countr_zero(static_cast<unsigned>(k.variant.groups)) - log_width;
+    const Value log_height =
+        log_threads + std::countr_zero(static_cast<unsigned>(k.variant.groups)) - log_width;
     const Value width = k.i32(1) << log_width;
     const Value height = k.i32(1) << log_height;
     pitch_ = width + 1;  // Odd, so that a column of the tile meets every bank.
@@ -48,15 +52,18 @@ class TransposedTile {
     const Value rows_left = k.word(Word::column_length).resized(32) - top;
     const Values offsets = outer_offsets(k, row.rest, 2, all_operands(k));
     for (const int operand : all_operands(k)) {
-      corners_.push_back(k.address(k.word(k.layout.base(operand))) + (offsets[operand] + offset(operand, left, top)));
+      corners_.push_back(k.address(k.word(k.layout.base(operand))) +
+                         (offsets[operand] + offset(operand, left, top)));
     }
 
     // Threads lie side by side along one axis, and step along the other.
     const auto walk = [&](Value log_side, Value side_left, Value other_left) {
       const Value along = k.thread() & ((k.i32(1) << log_side) - 1);
       const Value other = k.thread() >> log_side;
-      const Value steps = (larger(other_left - other, 0) + ((threads >> log_side) - 1)) >> (log_threads - log_side);
-      return Walk{along, other, k.i32(0), threads >> log_side, select(along < side_left, steps, k.i32(0))};
+      const Value steps =
+          (larger(other_left - other, 0) + ((threads >> log_side) - 1)) >> (log_threads - log_side);
+      return Walk{along, other, k.i32(0), threads >> log_side,
+                  select(along < side_left, steps, k.i32(0))};
     };
     direct_ = walk(log_width, columns_left, rows_left);
     const Walk turned = walk(log_height, rows_left, columns_left);
@@ -83,7 +90,8 @@ class TransposedTile {
     }
 
     // The widest first, so that each tile in shared memory is aligned.
-    std::ranges::stable_sort(staged, std::greater{}, [&](const auto& entry) { return size(entry.first); });
+    std::ranges::stable_sort(staged, std::greater{},
+                             [&](const auto& entry) { return size(entry.first); });
     const auto for_each_staged = [&](int i, bool as_loaded, const auto& action) {
       Value start = k.machine.shared_memory(k);
       for (const auto& [input, loading] : staged) {
@@ -94,11 +102,15 @@ class TransposedTile {
       }
     };
     for (int i = 0; i < groups; ++i) {
-      for_each_staged(i, true, [&](Value value, Value address) { k.CreateStore(k.CreateFreeze(value), address); });
+      for_each_staged(i, true, [&](Value value, Value address) {
+        k.CreateStore(k.CreateFreeze(value), address);
+      });
     }
     k.barrier();
     for (int i = 0; i < groups; ++i) {
-      for_each_staged(i, false, [&](Value& value, Value address) { value = k.wrap(k.CreateLoad(value.type(), address)); });
+      for_each_staged(i, false, [&](Value& value, Value address) {
+        value = k.wrap(k.CreateLoad(value.type(), address));
+      });
     }
     for (const int operand : all_operands(k)) {
       const std::vector<Place> to = places(operand, direct_);
@@ -114,7 +126,8 @@ class TransposedTile {
   [[nodiscard]] int size(int operand) const { return size_of(k_.variant.operands[operand].stored); }
 
   Value offset(int operand, Value x, Value y) {
-    return (x * k_.word(k_.layout.stride(0, operand))) + (y * k_.word(k_.layout.stride(1, operand)));
+    return (x * k_.word(k_.layout.stride(0, operand))) +
+           (y * k_.word(k_.layout.stride(1, operand)));
   }
 
   std::vector<Place> places(int operand, const Walk& walk) {

@@ -19,7 +19,8 @@ namespace {
 std::optional<std::string> find_in_toolkit(const char* relative, const char* at_build_time) {
   std::vector<std::string> candidates;
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (const char* root = std::getenv(variable)) candidates.push_back(fmt::format("{}/{}", root, relative));
+    if (const char* root = std::getenv(variable))
+      candidates.push_back(fmt::format("{}/{}", root, relative));
   }
   candidates.emplace_back(at_build_time);
   candidates.push_back(fmt::format("/usr/local/cuda/{}", relative));
@@ -41,11 +42,14 @@ class TemporaryFile {
       error = stream.error();
       stream.clear_error();
     }
-    if (error) throw Error(fmt::format("cannot write a temporary file for ptxas: {}", error.message()));
+    if (error)
+      throw Error(fmt::format("cannot write a temporary file for ptxas: {}", error.message()));
   }
 
   [[nodiscard]] llvm::StringRef path() const { return path_; }
-  [[nodiscard]] std::string read() const { return detail::read_file(path().str(), std::size_t{1} << 30); }
+  [[nodiscard]] std::string read() const {
+    return detail::read_file(path().str(), std::size_t{1} << 30);
+  }
 
  private:
   llvm::SmallString<128> path_;
@@ -65,15 +69,18 @@ std::optional<std::string> ptxas_path() { return find_in_toolkit("bin/ptxas", VE
 
 std::string assemble(const std::string& ptx, int architecture) {
   const std::optional<std::string> ptxas = ptxas_path();
-  if (!ptxas) throw Error("a cubin needs ptxas, and it was not found. Set CUDA_HOME to a CUDA toolkit");
+  if (!ptxas)
+    throw Error("a cubin needs ptxas, and it was not found. Set CUDA_HOME to a CUDA toolkit");
   const TemporaryFile source("ptx", ptx);
   const TemporaryFile cubin("cubin", "");
   const TemporaryFile log("log", "");
   const std::string target = fmt::format("-arch=sm_{}", architecture);
   std::string failure;
-  if (llvm::sys::ExecuteAndWait(*ptxas, {*ptxas, target, source.path(), "-o", cubin.path()}, std::nullopt,
-                                {{llvm::StringRef(), log.path(), log.path()}}, 0, 0, &failure) != 0) {
-    throw Error(fmt::format("{} made no cubin for sm_{}: {}{}", *ptxas, architecture, failure, log.read()));
+  if (llvm::sys::ExecuteAndWait(*ptxas, {*ptxas, target, source.path(), "-o", cubin.path()},
+                                std::nullopt, {{llvm::StringRef(), log.path(), log.path()}}, 0, 0,
+                                &failure) != 0) {
+    throw Error(
+        fmt::format("{} made no cubin for sm_{}: {}{}", *ptxas, architecture, failure, log.read()));
   }
   return cubin.read();
 }

@@ -1,6 +1,5 @@
 #include "codegen/toolchain/host_code.hpp"
 
-
 #include "codegen/machines/host.hpp"
 #include "codegen/toolchain/unit.hpp"
 #include "runtime/interface/manifest.hpp"
@@ -40,15 +39,17 @@ std::string compile_library(const std::string& symbol, const std::string& manife
 
     Builder b(module);
     const auto global = [&](llvm::Constant* contents, const std::string& name = "") {
-      const auto linkage = name.empty() ? llvm::GlobalValue::PrivateLinkage : llvm::GlobalValue::ExternalLinkage;
+      const auto linkage =
+          name.empty() ? llvm::GlobalValue::PrivateLinkage : llvm::GlobalValue::ExternalLinkage;
       return new llvm::GlobalVariable(module, contents->getType(), true, linkage, contents, name);
     };
     const auto text = [&](const std::string& bytes) {
       return global(llvm::ConstantDataArray::getString(module.getContext(), bytes));
     };
-    llvm::Constant* table = llvm::ConstantArray::get(llvm::ArrayType::get(b.getPtrTy(), functions.size()), functions);
-    global(llvm::ConstantStruct::getAnon({b.getInt64(detail::module_format), text(manifest), text(images),
-                                          b.getInt64(images.size()), global(table)}),
+    llvm::Constant* table =
+        llvm::ConstantArray::get(llvm::ArrayType::get(b.getPtrTy(), functions.size()), functions);
+    global(llvm::ConstantStruct::getAnon({b.getInt64(detail::module_format), text(manifest),
+                                          text(images), b.getInt64(images.size()), global(table)}),
            symbol);
     unit.optimize(passes);
     return unit.machine_code();

@@ -28,7 +28,8 @@ detail::KernelCode load_host(const std::string& object, const std::string& entry
   jit->getExecutionSession().setErrorReporter(
       [causes](llvm::Error error) { *causes += llvm::toString(std::move(error)) + "; "; });
   for (const char* library : {"libmvec.so.1", "libm.so.6", "libgcc_s.so.1"}) {
-    jit->getMainJITDylib().addGenerator(checked(orc::DynamicLibrarySearchGenerator::Load(library, '\0')));
+    jit->getMainJITDylib().addGenerator(
+        checked(orc::DynamicLibrarySearchGenerator::Load(library, '\0')));
   }
   check(jit->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(object)));
 

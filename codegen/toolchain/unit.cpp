@@ -38,9 +38,9 @@ std::unique_ptr<llvm::TargetMachine> make_target(int architecture) {
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
   if (target == nullptr) fail(error);
   // Each architecture gets the lowest PTX version that it allows, but shfl.sync needs 6.0.
-  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
-      triple, gpu ? fmt::format("sm_{}", architecture) : "x86-64",
-      gpu && architecture < 70 ? "+ptx60" : "", {}, llvm::Reloc::PIC_));
+  return std::unique_ptr<llvm::TargetMachine>(
+      target->createTargetMachine(triple, gpu ? fmt::format("sm_{}", architecture) : "x86-64",
+                                  gpu && architecture < 70 ? "+ptx60" : "", {}, llvm::Reloc::PIC_));
 }
 
 }  // namespace
@@ -115,7 +115,8 @@ void Unit::optimize(const char* passes) {
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, calls, modules);
   llvm::ModulePassManager pipeline;
-  if (llvm::Error error = builder.parsePassPipeline(pipeline, passes)) fail(llvm::toString(std::move(error)));
+  if (llvm::Error error = builder.parsePassPipeline(pipeline, passes))
+    fail(llvm::toString(std::move(error)));
   pipeline.run(*module_, modules);
 }
 
@@ -125,7 +126,8 @@ std::string Unit::machine_code() {
   llvm::legacy::PassManager passes;
   const auto kind = target_->getTargetTriple().isNVPTX() ? llvm::CodeGenFileType::AssemblyFile
                                                          : llvm::CodeGenFileType::ObjectFile;
-  if (target_->addPassesToEmitFile(passes, stream, nullptr, kind)) fail("the target writes no code");
+  if (target_->addPassesToEmitFile(passes, stream, nullptr, kind))
+    fail("the target writes no code");
   passes.run(*module_);
   return std::string(bytes);
 }

@@ -133,9 +133,10 @@ AnyArray AnyArray::reshape(const Dims& shape) const {
   }
   const auto strides = detail::reshaped_strides(shape_, strides_, wanted);
   if (!strides) {
-    throw Error(fmt::format("an array of shape {} and strides {} cannot take the shape {} in "
-                            "place; copy it first",
-                            to_string(shape_), to_string(strides_), to_string(shape)));
+    throw Error(
+        fmt::format("an array of shape {} and strides {} cannot take the shape {} in "
+                    "place; copy it first",
+                    to_string(shape_), to_string(strides_), to_string(shape)));
   }
   return restride(wanted, *strides);
 }

@@ -45,7 +45,8 @@ std::int64_t element_count(const Dims& shape) {
   std::int64_t count = 1;
   bool empty = false;
   for (const std::int64_t length : shape) {
-    if (length < 0) throw Error(fmt::format("the shape {} has a negative length", to_string(shape)));
+    if (length < 0)
+      throw Error(fmt::format("the shape {} has a negative length", to_string(shape)));
     empty |= length == 0;
     if (length != 0 && (__builtin_mul_overflow(count, length, &count) || count > most)) {
       throw Error(fmt::format("the shape {} has too many elements", to_string(shape)));

@@ -30,7 +30,8 @@ void transfer_in_order(const AnyArray& to, const AnyArray& from, const Stream& s
   const bool lands = to.contiguous() && to.type() == from.type();
   const auto through = [&](Device device) {
     // A stream belongs to one GPU, which for a copy between two is the target.
-    const bool foreign = from.device().is_gpu() && to.device().is_gpu() && from.device() != to.device();
+    const bool foreign =
+        from.device().is_gpu() && to.device().is_gpu() && from.device() != to.device();
     const Stream first = foreign && device != to.device() ? Stream() : stream;
     const AnyArray between = AnyArray::empty(from.type(), from.shape(), device, first);
     transfer_in_order(between, from, first);

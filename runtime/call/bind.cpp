@@ -14,7 +14,8 @@ namespace vecc::detail {
 namespace {
 
 /// The one stride that walks several axes in C order, if there is one.
-std::optional<std::int64_t> merged_stride(const Dims& shape, const Dims& strides, const Dims& axes) {
+std::optional<std::int64_t> merged_stride(const Dims& shape, const Dims& strides,
+                                          const Dims& axes) {
   const Dims lengths = permuted(shape, axes);
   const auto merged = reshaped_strides(lengths, permuted(strides, axes), {element_count(lengths)});
   return merged ? std::optional((*merged)[0]) : std::nullopt;
@@ -35,7 +36,8 @@ Placement staged(const Shapes::Operand& operand, DType type, const Dims& strides
       const std::int64_t axis = order[i];
       const bool kept = std::ranges::count(unrolled, axis) > 0 || strides[axis] != 0;
       placement.strides[axis] = kept ? placement.elements : 0;
-      placement.elements *= kept ? operand.shape[axis] : std::min<std::int64_t>(operand.shape[axis], 1);
+      placement.elements *=
+          kept ? operand.shape[axis] : std::min<std::int64_t>(operand.shape[axis], 1);
     }
     return placement;
   };
@@ -69,7 +71,8 @@ void check_output(const AnyArray& array, const Signature::Operand& operand, int 
   }
   for (int axis = 0; axis < array.rank(); ++axis) {
     if (array.strides()[axis] == 0 && array.shape()[axis] > 1) {
-      throw Error(fmt::format("the array for result {} repeats an element along axis {}", number, axis));
+      throw Error(
+          fmt::format("the array for result {} repeats an element along axis {}", number, axis));
     }
   }
 }
@@ -140,8 +143,9 @@ Bound bind(const Signature& signature, std::span<const Argument> arguments, cons
     } else if (array != nullptr) {
       if (fuses_conversions) type = array->type();
       const Overlap overlap = overlap_with_outputs(*array, options.out);
-      usable &= type == array->type() &&
-                (overlap == Overlap::none || (overlap == Overlap::exact && works_in_place(signature, i)));
+      usable &=
+          type == array->type() &&
+          (overlap == Overlap::none || (overlap == Overlap::exact && works_in_place(signature, i)));
     } else {
       usable = arguments[i].number() != nullptr;
       kind = Placement::Kind::value;

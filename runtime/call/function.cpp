@@ -36,7 +36,8 @@ Device choose_device(std::span<const Argument> arguments, const Options& options
   return *options.device;
 }
 
-void check_counts(const detail::Prototype& prototype, std::size_t arguments, const Options& options) {
+void check_counts(const detail::Prototype& prototype, std::size_t arguments,
+                  const Options& options) {
   const auto counted = [](std::size_t count, const char* noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
   };
@@ -46,7 +47,8 @@ void check_counts(const detail::Prototype& prototype, std::size_t arguments, con
   }
   const std::vector<AnyArray>& out = options.out;
   if (!out.empty() && out.size() != prototype.outputs.size()) {
-    throw Error(fmt::format("it has {}, but was given {}", counted(prototype.outputs.size(), "result"),
+    throw Error(fmt::format("it has {}, but was given {}",
+                            counted(prototype.outputs.size(), "result"),
                             counted(out.size(), "output array")));
   }
   for (std::size_t i = 0; i < out.size(); ++i) {
@@ -90,7 +92,8 @@ class Operands {
     const Placement& placement = next();
     const std::string& name = prepared_.executable.signature.operands[bindings_.size()].name;
     if (placement.kind == Placement::Kind::value) {
-      bindings_.push_back({detail::number_bits(*argument.number(), detail::passed_type(placement.type), name)});
+      bindings_.push_back(
+          {detail::number_bits(*argument.number(), detail::passed_type(placement.type), name)});
     } else if (placement.kind == Placement::Kind::given) {
       bind(*argument.array());
     } else if (const NumberList* list = argument.list()) {
@@ -119,14 +122,18 @@ class Operands {
 
   std::vector<AnyArray> run() {
     if (!prepared_.executable.kernels.empty()) {
-      device_.backend().run(prepared_.executable, {bindings_.data(), bindings_.size()}, options_.stream);
+      device_.backend().run(prepared_.executable, {bindings_.data(), bindings_.size()},
+                            options_.stream);
     }
-    for (const auto& [result, staged] : copies_back_) detail::transfer(*result, *staged, options_.stream);
+    for (const auto& [result, staged] : copies_back_)
+      detail::transfer(*result, *staged, options_.stream);
     return std::move(results_);
   }
 
  private:
-  [[nodiscard]] const Placement& next() const { return prepared_.bound.placements[bindings_.size()]; }
+  [[nodiscard]] const Placement& next() const {
+    return prepared_.bound.placements[bindings_.size()];
+  }
 
   void bind(const AnyArray& array) {
     bindings_.push_back({reinterpret_cast<std::uint64_t>(array.address()), &array.buffer()});
@@ -135,8 +142,9 @@ class Operands {
   const AnyArray& stage() {
     const Placement& placement = next();
     staged_.reserve(prepared_.bound.placements.size());  // Bindings point into it.
-    staged_.push_back(AnyArray::empty(placement.type, {placement.elements}, device_, options_.stream)
-                          .restride(placement.shape, placement.strides));
+    staged_.push_back(
+        AnyArray::empty(placement.type, {placement.elements}, device_, options_.stream)
+            .restride(placement.shape, placement.strides));
     bind(staged_.back());
     return staged_.back();
   }
@@ -198,7 +206,8 @@ Explanation Function::explain(std::span<const Argument> arguments, const Options
     if (placement.kind == Placement::Kind::staged) {
       explanation.reasons.push_back(fmt::format(
           "{} is copied {} a temporary array of {} bytes on {}",
-          is_input ? fmt::format("'{}'", name) : fmt::format("result {}", explanation.results.size()),
+          is_input ? fmt::format("'{}'", name)
+                   : fmt::format("result {}", explanation.results.size()),
           is_input ? "to" : "from", placement.elements * size_of(placement.type), device.name()));
     }
   }

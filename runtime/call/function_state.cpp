@@ -16,7 +16,8 @@ class Key {
   Key(const Prototype& prototype, std::span<const Argument> arguments, const Options& options,
       Device device, std::uint64_t dimension_inputs) {
     add(device);
-    add(options.axis.listed().size() << 2 | (options.axis.is_all() ? 2 : 0) | (options.keepdims ? 1 : 0));
+    add(options.axis.listed().size() << 2 | (options.axis.is_all() ? 2 : 0) |
+        (options.keepdims ? 1 : 0));
     for (const int axis : options.axis.listed()) add(axis);
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       const Argument& argument = arguments[i];
@@ -45,7 +46,8 @@ class Key {
     for (const std::int64_t value : dims) add(value);
   }
   void add(const AnyArray& array, Overlap overlap) {
-    const std::uint64_t misalignment = reinterpret_cast<std::uintptr_t>(array.address()) % max_alignment;
+    const std::uint64_t misalignment =
+        reinterpret_cast<std::uintptr_t>(array.address()) % max_alignment;
     add(static_cast<unsigned>(array.type()) << 8 | array.shape().size() << 16 | misalignment << 24 |
         static_cast<std::uint64_t>(overlap) << 32 | (array.writable() ? 4 : 0));
     add(array.device());
@@ -97,7 +99,8 @@ std::shared_ptr<const Prepared> FunctionState::prepare_anew(std::span<const Argu
     if (!known) known = backend.load(instance.code(variant, backend.properties));
     return known;
   };
-  const Resources resources{backend.properties, backend.tuning, instance.offered(backend.properties),
+  const Resources resources{backend.properties, backend.tuning,
+                            instance.offered(backend.properties),
                             [&](const Variant& variant) { return kernel(variant)->max_threads; }};
 
   const auto prepared = std::make_shared<Prepared>(

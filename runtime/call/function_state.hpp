@@ -25,7 +25,9 @@ struct Prepared {
 class FunctionState {
  public:
   FunctionState(std::shared_ptr<KernelSource> source, int function)
-      : source_(std::move(source)), function_(function), prototype_(source_->prototypes()[function]) {}
+      : source_(std::move(source)),
+        function_(function),
+        prototype_(source_->prototypes()[function]) {}
 
   [[nodiscard]] const Prototype& prototype() const { return prototype_; }
 

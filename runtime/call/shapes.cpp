@@ -24,7 +24,8 @@ class Binder {
  public:
   Binder(const Signature& signature, std::span<const Argument> arguments, const Options& options)
       : signature_(signature), arguments_(arguments), options_(options) {
-    for (const Argument& argument : arguments) shapes_.operands.push_back({shape_of(argument), {}, {}});
+    for (const Argument& argument : arguments)
+      shapes_.operands.push_back({shape_of(argument), {}, {}});
   }
 
   Shapes bind() {
@@ -54,7 +55,8 @@ class Binder {
     const Axes& axis = options_.axis;
     if (widest_ < 0 || std::ranges::any_of(signature_.operands, rank_above_one)) {
       if (!axis.is_default() || options_.keepdims) {
-        throw Error("axis and keepdims are for functions whose arrays each have one core dimension");
+        throw Error(
+            "axis and keepdims are for functions whose arrays each have one core dimension");
       }
       widest_ = -1;
       return;
@@ -75,7 +77,8 @@ class Binder {
     Shapes::Operand& operand = shapes_.operands[input];
     const int rank = rank_of(input);
     const auto core_rank = static_cast<int>(signature_.operands[input].core.size());
-    const bool all_of_none = rank == 0 && options_.axis.is_all() && arguments_[input].number() == nullptr;
+    const bool all_of_none =
+        rank == 0 && options_.axis.is_all() && arguments_[input].number() == nullptr;
     if (rank < core_rank && !all_of_none) {
       throw Error(fmt::format("'{}' needs an array of at least {} {}, but its shape is {}",
                               name_of(input), core_rank, core_rank == 1 ? "axis" : "axes",
@@ -114,7 +117,8 @@ class Binder {
       if (input < 0) continue;
       const Number* number = arguments_[input].number();
       if (number == nullptr) {
-        throw Error(fmt::format("'{}' is a dimension, so it takes a plain number, not an array", name));
+        throw Error(
+            fmt::format("'{}' is a dimension, so it takes a plain number, not an array", name));
       }
       const auto length = static_cast<std::int64_t>(number_bits(*number, DType::i64, name));
       if (length < 0) throw Error(fmt::format("the dimension '{}' cannot be {}", name, length));
@@ -131,12 +135,11 @@ class Binder {
       if (named && shapes_.dimensions[term.value] < 0) shapes_.dimensions[term.value] = length;
       const std::int64_t expected = named ? shapes_.dimensions[term.value] : term.value;
       if (length == expected) continue;
-      throw Error(fmt::format(
-          "'{}' has shape {}, with a core length of {} where {} is needed{}", name_of(input),
-          to_string(operand.shape), length, expected,
-          named ? fmt::format(", since an earlier argument has {} = {}",
-                              signature_.dimensions[term.value].name, expected)
-                : ""));
+      throw Error(fmt::format("'{}' has shape {}, with a core length of {} where {} is needed{}",
+                              name_of(input), to_string(operand.shape), length, expected,
+                              named ? fmt::format(", since an earlier argument has {} = {}",
+                                                  signature_.dimensions[term.value].name, expected)
+                                    : ""));
     }
   }
 
@@ -155,10 +158,10 @@ class Binder {
         operand.batch_axes.push_back(length == 1 ? -1 : own);
         if (length == 1 || length == shapes_.batch[axis]) continue;
         if (shapes_.batch[axis] != 1) {
-          throw Error(fmt::format("the shapes {} of '{}' and {} of '{}' do not broadcast: {} against {}",
-                                  to_string(shapes_.operands[setter[axis]].shape),
-                                  name_of(setter[axis]), to_string(operand.shape), name_of(input),
-                                  shapes_.batch[axis], length));
+          throw Error(
+              fmt::format("the shapes {} of '{}' and {} of '{}' do not broadcast: {} against {}",
+                          to_string(shapes_.operands[setter[axis]].shape), name_of(setter[axis]),
+                          to_string(operand.shape), name_of(input), shapes_.batch[axis], length));
         }
         shapes_.batch[axis] = length;
         setter[axis] = input;
@@ -183,7 +186,8 @@ class Binder {
     element_count(result.shape);
     if (!options_.out.empty() && options_.out[number - 1].shape() != result.shape) {
       throw Error(fmt::format("result {} has shape {}, but its output array has shape {}", number,
-                              to_string(result.shape), to_string(options_.out[number - 1].shape())));
+                              to_string(result.shape),
+                              to_string(options_.out[number - 1].shape())));
     }
     return result;
   }
@@ -211,7 +215,8 @@ class Binder {
     const std::int64_t rank = std::ssize(shapes_.batch) + std::ssize(places);
     for (std::int64_t axis = 0; axis < rank; ++axis) {
       const bool is_core = contains(places, axis - rank);
-      result.shape.push_back(is_core ? lengths[placed.size()] : shapes_.batch[result.batch_axes.size()]);
+      result.shape.push_back(is_core ? lengths[placed.size()]
+                                     : shapes_.batch[result.batch_axes.size()]);
       (is_core ? placed : result.batch_axes).push_back(axis);
     }
     if (core.size() == 1) {
@@ -225,7 +230,9 @@ class Binder {
   [[nodiscard]] int rank_of(int input) const {
     return static_cast<int>(shapes_.operands[input].shape.size());
   }
-  [[nodiscard]] const std::string& name_of(int input) const { return signature_.operands[input].name; }
+  [[nodiscard]] const std::string& name_of(int input) const {
+    return signature_.operands[input].name;
+  }
 
   const Signature& signature_;
   std::span<const Argument> arguments_;

@@ -36,9 +36,10 @@ DType type_for_arrays(const Prototype::TypeParameter& parameter, const std::vect
     if (std::ranges::all_of(arrays, holds) && (!best || width(type) < width(*best))) best = type;
   }
   if (best) return *best;
-  throw Error(fmt::format("{} may be {}, and none of those holds {} without loss; convert the "
-                          "arrays first",
-                          parameter.name, listed(parameter.allowed), listed(arrays)));
+  throw Error(
+      fmt::format("{} may be {}, and none of those holds {} without loss; convert the "
+                  "arrays first",
+                  parameter.name, listed(parameter.allowed), listed(arrays)));
 }
 
 /// With numbers alone: their own type, else the widest allowed one of their kind.
@@ -93,9 +94,10 @@ std::vector<DType> choose_types(const Prototype& prototype, std::span<const Argu
     const AnyArray* array = arguments[i].array();
     if (array == nullptr || slot.type_parameter >= 0) continue;
     if (!converts_losslessly(array->type(), slot.type)) {
-      throw Error(fmt::format("'{}' is {}, and an array of {} does not convert to that without "
-                              "loss; convert the array, or change the parameter's type",
-                              slot.name, name_of(slot.type), name_of(array->type())));
+      throw Error(
+          fmt::format("'{}' is {}, and an array of {} does not convert to that without "
+                      "loss; convert the array, or change the parameter's type",
+                      slot.name, name_of(slot.type), name_of(array->type())));
     }
   }
   return types;
@@ -106,9 +108,10 @@ std::uint64_t number_bits(const Number& number, DType type, const std::string& p
   return visit(type, [&]<class T>(std::type_identity<T>) {
     const std::optional<T> value = fitted<T>(exact);
     if (!value) {
-      throw Error(fmt::format("{} does not fit '{}', which is {}",
-                              std::visit([](auto shown) { return fmt::format("{}", shown); }, number),
-                              parameter, name_of(type)));
+      throw Error(
+          fmt::format("{} does not fit '{}', which is {}",
+                      std::visit([](auto shown) { return fmt::format("{}", shown); }, number),
+                      parameter, name_of(type)));
     }
     std::uint64_t bits = 0;
     std::memcpy(&bits, &*value, sizeof(T));

@@ -84,7 +84,8 @@ class GpuBackend : public Backend {
     const bool waits = executable.fault_tag != 0 && !is_given(stream);
     Workspace workspace = on.queue->workspace(executable.plan);
     FaultSlot slot;
-    if (executable.fault_tag != 0) slot = waits ? context().take_fault_slot() : on.queue->fault_slot();
+    if (executable.fault_tag != 0)
+      slot = waits ? context().take_fault_slot() : on.queue->fault_slot();
     workspace.fault_lock = slot.lock;
     workspace.fault_record = reinterpret_cast<std::uint64_t>(slot.record);
 
@@ -166,7 +167,9 @@ class GpuBackend : public Backend {
   /// Holds the context current and locked, for work on one stream.
   struct Enqueueing {
     Enqueueing(GpuBackend& backend, const Stream& stream)
-        : scope(backend.context()), lock(backend.context().mutex), queue(backend.queue_for(stream)) {}
+        : scope(backend.context()),
+          lock(backend.context().mutex),
+          queue(backend.queue_for(stream)) {}
 
     /// Waits for the stream, and lets other threads enqueue meanwhile.
     CUresult wait() {
@@ -203,7 +206,8 @@ class GpuBackend : public Backend {
     CUstream handle = stream.handle();
     if (handle == nullptr || handle == CU_STREAM_LEGACY) {
       if (!legacy_) {
-        legacy_ = std::make_shared<GpuQueue>(*this, context(), GpuQueue::Kind::legacy, CU_STREAM_LEGACY);
+        legacy_ =
+            std::make_shared<GpuQueue>(*this, context(), GpuQueue::Kind::legacy, CU_STREAM_LEGACY);
       }
       return legacy_;
     }

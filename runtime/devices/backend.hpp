@@ -44,7 +44,8 @@ class Queue {
 
 /// A plan with its kernels loaded.
 struct Executable {
-  Executable(const Signature& function, std::uint64_t tag) : signature(function), layout(function), fault_tag(tag) {}
+  Executable(const Signature& function, std::uint64_t tag)
+      : signature(function), layout(function), fault_tag(tag) {}
 
   const Signature& signature;
   ParameterLayout layout;

@@ -30,8 +30,9 @@ std::uint64_t register_faults(const Signature& signature) {
   if (signature.fault_sites.empty()) return 0;
   Messages messages;
   for (const Signature::FaultSite& site : signature.fault_sites) {
-    messages.emplace_back(fmt::format("{}: in '{}': {}", site.location, signature.name, site.message),
-                          site.value_is_unsigned);
+    messages.emplace_back(
+        fmt::format("{}: in '{}': {}", site.location, signature.name, site.message),
+        site.value_is_unsigned);
   }
   Registry& all = registry();
   const std::scoped_lock lock(all.mutex);

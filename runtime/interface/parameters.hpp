@@ -16,21 +16,21 @@ namespace vecc::detail {
 
 /// The words that every kernel starts with.
 enum class Word : std::uint8_t {
-  first_tile,    ///< A launch runs the tiles from this one...
-  end_tile,      ///< ...up to this one, whatever its grid.
-  groups,        ///< Groups of items in all.
-  row_length,    ///< Items along the first axis; all the items if groups cross rows.
-  column_length, ///< Items along the second axis.
-  skew,          ///< Lanes missing from the first group, which aligns the others.
-  rank,          ///< Batch axes, at least 1.
-  team,          ///< Threads that share an item. Transposed: log2 of the tile's width.
-  parts,         ///< Blocks that share an item.
-  stage,         ///< Phases before this one have their totals in scratch.
-  scratch,       ///< Address of the states of the parts.
-  tickets,       ///< Address of a 32-bit zero for each block of items; they are left zero.
-  fault_lock,    ///< Address of a 32-bit zero, which the first fault sets.
-  fault_record,  ///< Address of a FaultRecord.
-  fault_tag,     ///< Copied to the record.
+  first_tile,     ///< A launch runs the tiles from this one...
+  end_tile,       ///< ...up to this one.
+  groups,         ///< Groups of items in all.
+  row_length,     ///< Items along the first axis; all the items if groups cross rows.
+  column_length,  ///< Items along the second axis.
+  skew,           ///< Lanes missing from the first group, which aligns the others.
+  rank,           ///< Batch axes, at least 1.
+  team,           ///< Threads that share an item. Transposed: log2 of the tile's width.
+  parts,          ///< Blocks that share an item.
+  stage,          ///< Phases before this one have their totals in scratch.
+  scratch,        ///< Address of the states of the parts.
+  tickets,        ///< Address of a 32-bit zero for each block of items; they are left zero.
+  fault_lock,     ///< Address of a 32-bit zero, which the first fault sets.
+  fault_record,   ///< Address of a FaultRecord.
+  fault_tag,      ///< Copied to the record.
   count
 };
 

@@ -63,7 +63,8 @@ int widest_lanes(const Signature& signature, const Variant& variant, const Tunin
     largest = std::max(largest, size_of(variant.operands[i].stored));
   }
   if (largest == 0) largest = 4;
-  if (!tuning.gpu) return std::min(tuning.vector_bytes / std::min(largest, 4), max_partial_elements);
+  if (!tuning.gpu)
+    return std::min(tuning.vector_bytes / std::min(largest, 4), max_partial_elements);
   // The lanes of a thread would all wait for its longest loop.
   if (signature.has_loops) return 1;
   return std::min(tuning.vector_bytes / largest, affordable_copies(signature, tuning));
@@ -127,6 +128,7 @@ std::vector<Variant> standard_variants(const Signature& signature, const Tuning&
   add(general, true);
   Variant flat = general;
   flat.rank = 1;
+  flat.strides = !tuning.gpu;
   add(flat, true);
   if (has_core_operands(signature)) return variants;
 

@@ -26,7 +26,7 @@ struct Tuning {
   std::int64_t longest_thread_row = 8;  ///< Up to here, one thread takes a whole row.
   int row_rounds = 2;                   ///< Times that a team goes round its loop on a short row.
   int column_slots = 64;                ///< Groups of items side by side in a block.
-  int blocks_per_processor = 32;        ///< What splitting aims for, so that the last wave is short.
+  int blocks_per_processor = 32;  ///< What splitting aims for, so that the last wave is short.
   std::int64_t cpu_task_cost = 200'000;  ///< Rough instructions that are worth waking a thread for.
 
   static Tuning for_cpu(int vector_bytes);

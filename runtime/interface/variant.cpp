@@ -36,6 +36,7 @@ std::string to_string(const Variant& variant) {
                                  variant.groups, variant.lanes);
   text += variant.rank == any_rank ? "any rank" : fmt::format("rank {}", variant.rank);
   if (variant.crosses_rows) text += ", across rows";
+  if (variant.strides) text += ", grid-stride";
   if (variant.splits) text += ", split";
   for (std::size_t i = 0; i < variant.dimensions.size(); ++i) {
     if (variant.dimensions[i] == any_length) continue;

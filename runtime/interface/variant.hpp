@@ -46,6 +46,9 @@ struct Variant {
   int rank = any_rank;
   bool crosses_rows = false;  ///< A map's groups run on from one row into the next.
   bool splits = false;        ///< Several blocks may share an item.
+  /// A block loops over tiles, so any grid is right. Without the loop, which costs registers, the
+  /// grid must have a block for each of the launch's tiles.
+  bool strides = true;
   std::vector<Operand> operands;
   std::vector<std::int64_t> dimensions;
 

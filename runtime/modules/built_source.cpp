@@ -93,7 +93,8 @@ class BuiltInstance : public Instance {
     const std::string& name = instance_.signature.name;
     if (device.architecture == 0) {
       throw Error(fmt::format(
-          "'{}' cannot run on the CPU: a .ptx module holds GPU code only. Use the .vec source", name));
+          "'{}' cannot run on the CPU: a .ptx module holds GPU code only. Use the .vec source",
+          name));
     }
     std::set<std::string> held;
     for (const Manifest::Kernel& kernel : instance_.kernels) {
@@ -104,10 +105,10 @@ class BuiltInstance : public Instance {
                                 ptx ? " and later" : ""));
       }
     }
-    throw Error(fmt::format(
-        "'{}' has no code for this GPU, {} (sm_{}): the module holds {}. {}", name, device.model,
-        device.architecture, fmt::join(held, ", "),
-        fmt::format(fmt::runtime(contents_.architecture_advice), device.architecture)));
+    throw Error(
+        fmt::format("'{}' has no code for this GPU, {} (sm_{}): the module holds {}. {}", name,
+                    device.model, device.architecture, fmt::join(held, ", "),
+                    fmt::format(fmt::runtime(contents_.architecture_advice), device.architecture)));
   }
 
   const Contents& contents_;
@@ -160,7 +161,8 @@ void check_images(const Contents& contents) {
 std::shared_ptr<KernelSource> open_ptx(std::string text, const std::string& name) {
   auto source = std::make_shared<BuiltSource>();
   Contents& contents = source->contents;
-  contents.architecture_advice = "Compile it again with --arch sm_{}, or without --arch for every GPU";
+  contents.architecture_advice =
+      "Compile it again with --arch sm_{}, or without --arch for every GPU";
   contents.type_advice = "Compile it again with {} in --types";
   try {
     PtxModule module = read_ptx_module(std::move(text));
@@ -177,16 +179,18 @@ std::shared_ptr<KernelSource> open_ptx(std::string text, const std::string& name
 
 std::shared_ptr<KernelSource> open_library(const EmbeddedLibrary& library) {
   if (library.format != module_format) {
-    throw Error(fmt::format("a library of kernels has module format {}, and this vecc runtime "
-                            "reads format {}; build both with the same vecc",
-                            library.format, module_format));
+    throw Error(
+        fmt::format("a library of kernels has module format {}, and this vecc runtime "
+                    "reads format {}; build both with the same vecc",
+                    library.format, module_format));
   }
   auto source = std::make_shared<BuiltSource>();
   Contents& contents = source->contents;
   contents.manifest = parse_manifest(library.manifest);
   contents.images = {library.images, library.images_size};
   contents.host_kernels = library.host_kernels;
-  contents.architecture_advice = "Add {} to ARCHS in vecc_add_library, or leave ARCHS out for every GPU";
+  contents.architecture_advice =
+      "Add {} to ARCHS in vecc_add_library, or leave ARCHS out for every GPU";
   contents.type_advice = "Add {} to TYPES in vecc_add_library";
   return source;
 }

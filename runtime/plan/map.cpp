@@ -65,9 +65,11 @@ Choice choose_map(Job job, const Resources& resources) {
   if (const int axis = crosswise_axis(job);
       axis != 0 && tuning.gpu && scalars_only && row >= shortest_transposed_row) {
     Job turned = job;
-    std::rotate(turned.axes.begin() + 1, turned.axes.begin() + axis, turned.axes.begin() + axis + 1);
+    std::rotate(turned.axes.begin() + 1, turned.axes.begin() + axis,
+                turned.axes.begin() + axis + 1);
     Variant variant = fitted_variant(turned, Schedule::transposed, false, tuning);
-    variant.groups = std::min(variant.groups, 1 << std::min(log2_ceiling(turned.axes[1].extent), 8));
+    variant.groups =
+        std::min(variant.groups, 1 << std::min(log2_ceiling(turned.axes[1].extent), 8));
     if (variant.groups > 0) {
       return {std::move(turned), std::move(variant),
               "an input's fastest axis is not the output's, so tiles turn in shared memory"};
@@ -80,7 +82,8 @@ Choice choose_map(Job job, const Resources& resources) {
   Variant variant = fitted_variant(job, Schedule::map, true, tuning);
   const char* reason = job.rank() == 1 ? "the axes merge into one"
                                        : "the operands' axes do not merge, so groups keep to rows";
-  const bool rows_suit = stores_wide(variant) && (row % variant.lanes == 0 || row > variant.lanes * 2);
+  const bool rows_suit =
+      stores_wide(variant) && (row % variant.lanes == 0 || row > variant.lanes * 2);
   if (job.rank() > 1 && variant.lanes > 1 && scalars_only && !rows_suit) {
     variant = fitted_variant(job, Schedule::map, true, tuning, true);
     reason = "rows are no whole number of groups, so groups run across them";
@@ -112,8 +115,8 @@ Geometry map_geometry(const Job& job, const Variant& variant, const Resources& r
   }
   geometry.tiles = divide_up(threads, geometry.block);
   const Signature& signature = *job.signature;
-  geometry.cost = static_cast<double>(job.items()) * (signature.cost + 1) *
-                  (signature.has_loops ? 64 : 1);
+  geometry.cost =
+      static_cast<double>(job.items()) * (signature.cost + 1) * (signature.has_loops ? 64 : 1);
   geometry.work = fmt::format("{} items", job.items());
   return geometry;
 }

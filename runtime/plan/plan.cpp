@@ -22,7 +22,8 @@ Variant closest_offered(const Choice& ideal, const Resources& resources) {
                       variant.schedule != ideal.variant.schedule,
                       variant.schedule == Schedule::transposed,
                       variant.crosses_rows != ideal.variant.crosses_rows,
-                      (variant.lanes > 1) != (ideal.variant.lanes > 1), variant.rank == any_rank);
+                      (variant.lanes > 1) != (ideal.variant.lanes > 1),
+                      ideal.variant.strides && !variant.strides, variant.rank == any_rank);
   };
   const auto best = std::ranges::min_element(*resources.offered, {}, distance);
   if (best == resources.offered->end() || !serves(*best, ideal.job, resources.tuning)) {
@@ -38,7 +39,6 @@ std::vector<std::uint64_t> parameters(const Job& job, const Variant& variant,
   const auto set = [&](auto index, auto value) {
     words[static_cast<std::size_t>(index)] = static_cast<std::uint64_t>(value);
   };
-  set(Word::end_tile, geometry.tiles);
   set(Word::groups, geometry.groups);
   set(Word::row_length, variant.crosses_rows ? job.items() : job.axes[0].extent);
   set(Word::column_length, job.rank() > 1 ? job.axes[1].extent : 1);
@@ -74,18 +74,23 @@ std::int64_t grid_for(const Geometry& geometry, const Resources& resources) {
   const Tuning& tuning = resources.tuning;
   if (tuning.gpu) return std::min(geometry.tiles, resources.device.max_grid_blocks);
   const double most = resources.device.processors * tuning.blocks_per_processor;
-  const double tasks = std::clamp(geometry.cost / static_cast<double>(tuning.cpu_task_cost), 1.0, most);
+  const double tasks =
+      std::clamp(geometry.cost / static_cast<double>(tuning.cpu_task_cost), 1.0, most);
   return std::min(geometry.tiles, static_cast<std::int64_t>(tasks));
 }
 
 void add_launches(Job box, const Resources& resources, Plan& plan) {
   const bool team = needs_team(*box.signature);
-  const Choice choice = (team ? choose_team : choose_map)(std::move(box), resources);
+  const auto geometry_of = team ? team_geometry : map_geometry;
+  Choice choice = (team ? choose_team : choose_map)(std::move(box), resources);
+  const Geometry ideal =
+      geometry_of(choice.job, choice.variant, resources, resources.device.max_block_threads);
+  choice.variant.splits = ideal.parts > 1;
+  choice.variant.strides = !resources.tuning.gpu || ideal.tiles > resources.device.max_grid_blocks;
   const Variant variant = resources.offered ? closest_offered(choice, resources) : choice.variant;
   const int max_threads = static_cast<int>(std::bit_floor(static_cast<unsigned>(
       std::min(resources.device.max_block_threads, resources.max_threads(variant)))));
-  const Geometry geometry =
-      (team ? team_geometry : map_geometry)(choice.job, variant, resources, max_threads);
+  const Geometry geometry = geometry_of(choice.job, variant, resources, max_threads);
 
   if (plan.reasons.empty()) plan.reasons.push_back(choice.reason);
   plan.scratch_bytes = std::max(plan.scratch_bytes, geometry.scratch_bytes);
@@ -101,7 +106,14 @@ void add_launches(Job box, const Resources& resources, Plan& plan) {
     if (geometry.stages > 1) {
       launch.work = fmt::format("{}; stage {} of {}", geometry.work, stage + 1, geometry.stages);
     }
-    plan.launches.push_back(launch);
+    const std::int64_t slice = variant.strides ? geometry.tiles : resources.device.max_grid_blocks;
+    for (std::int64_t first = 0; first < geometry.tiles; first += slice) {
+      Launch& added = plan.launches.emplace_back(launch);
+      const std::int64_t end = std::min(first + slice, geometry.tiles);
+      added.words[static_cast<std::size_t>(Word::first_tile)] = first;
+      added.words[static_cast<std::size_t>(Word::end_tile)] = end;
+      added.grid = std::min(launch.grid, end - first);
+    }
   }
 }
 

@@ -57,7 +57,8 @@ int stages_when_split(const Signature& signature) {
 void shape_rows(const Variant& variant, std::int64_t length, std::int64_t state,
                 const Resources& resources, Geometry& geometry) {
   const std::int64_t per_round = std::int64_t{variant.lanes} * variant.groups;
-  std::int64_t team = ceiling_power_of_two(divide_up(length, per_round * resources.tuning.row_rounds));
+  std::int64_t team =
+      ceiling_power_of_two(divide_up(length, per_round * resources.tuning.row_rounds));
   // A team should read whole sectors, and few rows should still fill the device.
   const std::int64_t useful = ceiling_power_of_two(divide_up(length, per_round));
   team = std::max(team, std::min(useful, ceiling_power_of_two(divide_up(
@@ -78,7 +79,8 @@ void shape_columns(const Variant& variant, std::int64_t length, std::int64_t sta
       std::min<std::int64_t>(geometry.block, portable_shared_bytes / thread_bytes);
   const std::int64_t wanted = std::min(divide_up(length, std::int64_t{variant.groups} * 4),
                                        4 * device_threads(resources.device) / geometry.groups);
-  const std::int64_t fewest_slots = std::min<std::int64_t>(resources.tuning.column_slots, geometry.groups);
+  const std::int64_t fewest_slots =
+      std::min<std::int64_t>(resources.tuning.column_slots, geometry.groups);
   geometry.team = std::max<std::int64_t>(1, std::min(wanted, threads / fewest_slots));
   if (geometry.team == 1) return;
   std::int64_t slots = std::min(threads / geometry.team, geometry.groups);
@@ -88,8 +90,8 @@ void shape_columns(const Variant& variant, std::int64_t length, std::int64_t sta
 }
 
 /// How many blocks should share each block of items.
-std::int64_t parts_for(const Job& job, std::int64_t item_blocks, std::int64_t rounds,
-                       double cost, const Resources& resources) {
+std::int64_t parts_for(const Job& job, std::int64_t item_blocks, std::int64_t rounds, double cost,
+                       const Resources& resources) {
   const Tuning& tuning = resources.tuning;
   const std::int64_t processors = resources.device.processors;
   // Splitting several stages reads the rows again, which only pays if the device would be idle.
@@ -132,8 +134,6 @@ Choice choose_team(Job job, const Resources& resources) {
   if (tuning.gpu && variant.operands[lead].access != Access::wide) {
     variant = fitted_variant(job, schedule, false, tuning);
   }
-  const int max_threads = resources.device.max_block_threads;
-  variant.splits = team_geometry(job, variant, resources, max_threads).parts > 1;
   return {std::move(job), std::move(variant), reason};
 }
 
@@ -154,7 +154,8 @@ Geometry team_geometry(const Job& job, const Variant& variant, const Resources& 
   const std::int64_t item_blocks = divide_up(geometry.groups, geometry.block / geometry.team);
   const std::int64_t per_round = geometry.team * variant.groups * (rows ? variant.lanes : 1);
   if (variant.splits) {
-    geometry.parts = parts_for(job, item_blocks, divide_up(length, per_round), geometry.cost, resources);
+    geometry.parts =
+        parts_for(job, item_blocks, divide_up(length, per_round), geometry.cost, resources);
   }
   geometry.tiles = item_blocks * geometry.parts;
   geometry.work = fmt::format("{} items, each for a team of {}", job.items(), geometry.team);

@@ -28,18 +28,22 @@ AnyArray zeros(const Dims& shape, DType type = DType::f32) {
   return random_array(random, type, shape, 0, 0);
 }
 
-Explanation::Result result(const char* function, const std::vector<Argument>& arguments, Options options = {}) {
+Explanation::Result result(const char* function, const std::vector<Argument>& arguments,
+                           Options options = {}) {
   options.device = Device::cpu();
   return module()[function].explain(arguments, options).results[0];
 }
 
-std::string refusal(const char* function, const std::vector<Argument>& arguments, Options options = {}) {
+std::string refusal(const char* function, const std::vector<Argument>& arguments,
+                    Options options = {}) {
   options.device = Device::cpu();
   return error_of([&] { (void)module()[function].call(arguments, options); });
 }
 
 TEST(Calls, ChooseTheNarrowestTypeThatHoldsEveryArray) {
-  const auto type = [](DType a, DType b) { return result("add", {zeros({1}, a), zeros({1}, b)}).type; };
+  const auto type = [](DType a, DType b) {
+    return result("add", {zeros({1}, a), zeros({1}, b)}).type;
+  };
   EXPECT_EQ(type(DType::u8, DType::u8), DType::u8);
   EXPECT_EQ(type(DType::u8, DType::i8), DType::i16);
   EXPECT_EQ(type(DType::f16, DType::bf16), DType::f32);
@@ -50,8 +54,10 @@ TEST(Calls, ChooseTheNarrowestTypeThatHoldsEveryArray) {
 }
 
 TEST(Calls, RefuseWhatWouldLoseAValue) {
-  EXPECT_THAT(refusal("add", {zeros({1}, DType::i64), zeros({1}, DType::f64)}), HasSubstr("without loss"));
-  EXPECT_THAT(refusal("half", {zeros({1}, DType::f64)}), AllOf(HasSubstr("'half'"), HasSubstr("'x' is f32"), HasSubstr("f64")));
+  EXPECT_THAT(refusal("add", {zeros({1}, DType::i64), zeros({1}, DType::f64)}),
+              HasSubstr("without loss"));
+  EXPECT_THAT(refusal("half", {zeros({1}, DType::f64)}),
+              AllOf(HasSubstr("'half'"), HasSubstr("'x' is f32"), HasSubstr("f64")));
   EXPECT_THAT(refusal("add", {zeros({1}, DType::i32), 2.5}), HasSubstr("2.5 does not fit 'b'"));
   EXPECT_THAT(refusal("half", {1e300}), HasSubstr("does not fit"));
   // A remembered call checks its numbers again.
@@ -63,7 +69,8 @@ TEST(Calls, ShapeTheirResults) {
   const AnyArray x = zeros({2, 3, 4});
   EXPECT_EQ(result("dot", {x, zeros({4})}).shape, Dims({2, 3}));
   EXPECT_EQ(result("dot", {x, zeros({2})}, {.axis = 0}).shape, Dims({3, 4}));
-  EXPECT_EQ(result("dot", {x, zeros({3, 1})}, {.axis = 1, .keepdims = true}).shape, Dims({2, 1, 4}));
+  EXPECT_EQ(result("dot", {x, zeros({3, 1})}, {.axis = 1, .keepdims = true}).shape,
+            Dims({2, 1, 4}));
   EXPECT_EQ(result("dot", {x, x}, {.axis = Axes::all()}).shape, Dims());
   EXPECT_EQ(result("dot", {x, x}, {.axis = {0, -1}, .keepdims = true}).shape, Dims({1, 3, 1}));
   EXPECT_EQ(result("steps", {x}, {.axis = 1}).shape, Dims({2, 2, 4}));
@@ -78,7 +85,8 @@ TEST(Calls, ShapeTheirResults) {
 TEST(Calls, NameWhatIsWrongWithShapes) {
   const AnyArray x = zeros({2, 3});
   EXPECT_THAT(refusal("add", {x}), HasSubstr("takes 2 arguments, not 1"));
-  EXPECT_THAT(refusal("add", {x, zeros({4})}), AllOf(HasSubstr("(2, 3) of 'a'"), HasSubstr("(4,) of 'b'")));
+  EXPECT_THAT(refusal("add", {x, zeros({4})}),
+              AllOf(HasSubstr("(2, 3) of 'a'"), HasSubstr("(4,) of 'b'")));
   EXPECT_THAT(refusal("dot", {x, zeros({4})}), AllOf(HasSubstr("'y'"), HasSubstr("n = 3")));
   EXPECT_THAT(refusal("dot", {x, 1}), HasSubstr("at least 1 axis"));
   EXPECT_THAT(refusal("dot", {x, x}, {.axis = 2}), HasSubstr("no axis 2"));
@@ -99,9 +107,12 @@ TEST(Calls, NameWhatIsWrongWithOutputs) {
   EXPECT_THAT(refusal("half", {x}, {.out = {x}}), HasSubstr("has 2 results"));
   EXPECT_THAT(refusal("half", {x}, {.out = {x, x}}), HasSubstr("the same array"));
   EXPECT_THAT(refusal("add", {x, x}, {.out = {zeros({4})}}), HasSubstr("shape (4,)"));
-  EXPECT_THAT(refusal("add", {x, x}, {.out = {zeros({3}, DType::f64)}}), HasSubstr("output array is f64"));
-  EXPECT_THAT(refusal("add", {x, x}, {.out = {AnyArray::wrap(constant, DType::f32, {3})}}), HasSubstr("read-only"));
-  EXPECT_THAT(refusal("add", {x, x}, {.out = {x.restride({3}, {0})}}), HasSubstr("repeats an element"));
+  EXPECT_THAT(refusal("add", {x, x}, {.out = {zeros({3}, DType::f64)}}),
+              HasSubstr("output array is f64"));
+  EXPECT_THAT(refusal("add", {x, x}, {.out = {AnyArray::wrap(constant, DType::f32, {3})}}),
+              HasSubstr("read-only"));
+  EXPECT_THAT(refusal("add", {x, x}, {.out = {x.restride({3}, {0})}}),
+              HasSubstr("repeats an element"));
 }
 
 TEST(Calls, RefuseToMixGpusButCopyBetweenThem) {
@@ -122,11 +133,14 @@ TEST(Arrays, RearrangeWithoutCopying) {
   EXPECT_EQ(values_of(x.slice(-1, 4, 99).reverse(0).transpose()), Exacts({10, 4, 11, 5}));
   EXPECT_EQ(values_of(x.slice(1, 0, 6, 2).reshape({3, -1})), Exacts({0, 2, 4, 6, 8, 10}));
   EXPECT_EQ(values_of(x.slice(1, 0, 4).reshape({2, 1, 2, 2})), Exacts({0, 1, 2, 3, 6, 7, 8, 9}));
-  EXPECT_EQ(values_of(x.reshape({12}).slice(0, 0, 4).reverse().copy_to(Device::cpu())), Exacts({3, 2, 1, 0}));
+  EXPECT_EQ(values_of(x.reshape({12}).slice(0, 0, 4).reverse().copy_to(Device::cpu())),
+            Exacts({3, 2, 1, 0}));
   EXPECT_THAT(error_of([&] { (void)x.transpose().reshape({12}); }), HasSubstr("copy it first"));
   EXPECT_THAT(error_of([&] { (void)x.reshape({5, -1}); }), HasSubstr("cannot take the shape"));
   EXPECT_THAT(error_of([&] { (void)x.transpose({0, 0}); }), HasSubstr("not an order"));
-  EXPECT_THAT(error_of([&] { AnyArray::wrap(x.address(), DType::i32, {4}, Dims{(std::int64_t{1} << 62) - 1}); }),
+  EXPECT_THAT(error_of([&] {
+                AnyArray::wrap(x.address(), DType::i32, {4}, Dims{(std::int64_t{1} << 62) - 1});
+              }),
               HasSubstr("beyond any memory"));
 }
 

@@ -18,7 +18,9 @@ Argument to_argument(const std::variant<cases::Array, cases::Number>& given) {
 
 cases::Array to_case_array(const AnyArray& array) {
   const auto* bytes = static_cast<const std::byte*>(array.address());
-  return {array.type(), {array.shape().begin(), array.shape().end()}, {bytes, bytes + (array.size() * size_of(array.type()))}};
+  return {array.type(),
+          {array.shape().begin(), array.shape().end()},
+          {bytes, bytes + (array.size() * size_of(array.type()))}};
 }
 
 std::vector<DType> types_used(const cases::File& file) {
@@ -44,10 +46,12 @@ TEST_P(Cases, GiveTheirExpectedResults) {
       std::vector<Argument> arguments;
       arguments.reserve(wanted.arguments.size());
       for (const auto& argument : wanted.arguments) arguments.push_back(to_argument(argument));
-      const Options options{.axis = wanted.all_axes ? Axes::all() : Axes(wanted.axes), .keepdims = wanted.keepdims};
+      const Options options{.axis = wanted.all_axes ? Axes::all() : Axes(wanted.axes),
+                            .keepdims = wanted.keepdims};
       std::vector<cases::Array> got;
       const std::string error = error_of([&] {
-        for (const AnyArray& result : call(module[wanted.function], arguments, options)) got.push_back(to_case_array(result));
+        for (const AnyArray& result : call(module[wanted.function], arguments, options))
+          got.push_back(to_case_array(result));
       });
       EXPECT_THAT(error, ::testing::HasSubstr(wanted.error.empty() ? "no error" : wanted.error));
       EXPECT_EQ(wanted.error.empty() ? cases::compare(wanted, got) : "", "");

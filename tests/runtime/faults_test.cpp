@@ -27,7 +27,8 @@ TEST_P(Faults, NameTheFunctionLineAndValueAndLeaveTheDeviceUsable) {
                 AllOf(HasSubstr("'total'"), HasSubstr("test.vec:3"), HasSubstr(value)));
   }
   positions[4321] = 0;
-  EXPECT_TRUE(near(values_of(call(module["total"], {array_of(DType::i64, positions), table})[0]), {(4999 * 30) + 10}));
+  EXPECT_TRUE(near(values_of(call(module["total"], {array_of(DType::i64, positions), table})[0]),
+                   {(4999 * 30) + 10}));
 }
 
 TEST_P(Faults, AreNotRaisedByLanesPastTheEnd) {
@@ -46,7 +47,8 @@ TEST_P(Faults, OnAStreamComeOnceFromTheNextSynchronisation) {
     return;
   }
   divide();
-  EXPECT_THAT(error_of([&] { stream.synchronize(); }), AllOf(HasSubstr("'ratio'"), HasSubstr("zero")));
+  EXPECT_THAT(error_of([&] { stream.synchronize(); }),
+              AllOf(HasSubstr("'ratio'"), HasSubstr("zero")));
   stream.synchronize();
   const AnyArray result = divide();
   EXPECT_THAT(error_of([&] { values_of(result); }), HasSubstr("zero"));

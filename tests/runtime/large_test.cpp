@@ -15,7 +15,8 @@ class Large : public OnTarget {
   void SetUp() override {
     OnTarget::SetUp();
     if (IsSkipped()) return;
-    if (device().properties().memory_bytes < (std::int64_t{48} << 30)) GTEST_SKIP() << "the GPU is too small";
+    if (device().properties().memory_bytes < (std::int64_t{48} << 30))
+      GTEST_SKIP() << "the GPU is too small";
   }
 
   static Module module() {
@@ -26,13 +27,17 @@ class Large : public OnTarget {
       fn last_peak(x: u8[n]) -> i64 = max(if x[i] == 255 { i } else { -1 } for i in 0..n);)");
   }
 
-  static std::uint8_t pattern(std::int64_t i, std::uint64_t seed) { return static_cast<std::uint8_t>((i * seed) >> 7); }
+  static std::uint8_t pattern(std::int64_t i, std::uint64_t seed) {
+    return static_cast<std::uint8_t>((i * seed) >> 7);
+  }
 };
 
 TEST_P(Large, AddsAndReducesMoreThanTwoToThe32Bytes) {
   const Module kernels = module();
-  const AnyArray a = call(kernels["pattern"], {beyond_32_bits, 2'654'435'761}, {.out = {AnyArray::empty(DType::u8, {beyond_32_bits}, device())}})[0];
-  const AnyArray b = call(kernels["pattern"], {beyond_32_bits, 40'503}, {.out = {AnyArray::empty(DType::u8, {beyond_32_bits}, device())}})[0];
+  const AnyArray a = call(kernels["pattern"], {beyond_32_bits, 2'654'435'761},
+                          {.out = {AnyArray::empty(DType::u8, {beyond_32_bits}, device())}})[0];
+  const AnyArray b = call(kernels["pattern"], {beyond_32_bits, 40'503},
+                          {.out = {AnyArray::empty(DType::u8, {beyond_32_bits}, device())}})[0];
   const AnyArray sum = call(kernels["add"], {a, b})[0];
 
   const AnyArray host = sum.copy_to(Device::cpu());
@@ -40,13 +45,15 @@ TEST_P(Large, AddsAndReducesMoreThanTwoToThe32Bytes) {
   std::int64_t wrong = 0;
   std::uint64_t total = 0;
   for (std::int64_t i = 0; i < beyond_32_bits; ++i) {
-    wrong += got[i] != static_cast<std::uint8_t>(pattern(i, 2'654'435'761) + pattern(i, 40'503)) ? 1 : 0;
+    wrong +=
+        got[i] != static_cast<std::uint8_t>(pattern(i, 2'654'435'761) + pattern(i, 40'503)) ? 1 : 0;
     total += got[i];
   }
   EXPECT_EQ(wrong, 0);
   EXPECT_EQ(values_of(call(kernels["count"], {sum})[0]), Exacts{static_cast<Exact>(total)});
   const auto* peak = static_cast<const std::uint8_t*>(memrchr(got, 255, beyond_32_bits));
-  EXPECT_EQ(values_of(call(kernels["last_peak"], {sum})[0]), Exacts{static_cast<Exact>(peak - got)});
+  EXPECT_EQ(values_of(call(kernels["last_peak"], {sum})[0]),
+            Exacts{static_cast<Exact>(peak - got)});
 }
 
 TEST_P(Large, BroadcastsToMoreThanTwoToThe32Items) {
@@ -75,7 +82,8 @@ TEST_P(Large, AddsThirtyTwoMillionFloats) {
   EXPECT_EQ(wrong, 0);
 }
 
-INSTANTIATE_TEST_SUITE_P(Gpu, Large, ::testing::ValuesIn(gpu_targets()), ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Gpu, Large, ::testing::ValuesIn(gpu_targets()),
+                         ::testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace vecc::testing

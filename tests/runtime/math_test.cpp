@@ -52,7 +52,8 @@ TEST_P(Math, StaysWithinItsDocumentedBounds) {
       Exact worst = 0;
       for (std::size_t j = 0; j < got.size(); ++j) {
         const Exact want = function.reference(xs[j], ys[j]);
-        const Exact error = std::abs(got[j] - want) / std::ldexp(Exact{1}, std::ilogb(want) + 1 - digits);
+        const Exact error =
+            std::abs(got[j] - want) / std::ldexp(Exact{1}, std::ilogb(want) + 1 - digits);
         if (!(error <= worst)) worst = std::isnan(error) ? INFINITY : error;
       }
       // The bounds count from the correctly rounded result, which is itself half a unit off.
@@ -71,11 +72,13 @@ Exact rounded(Exact x, int digits, int lowest_exponent, int highest_exponent) {
 
 TEST_P(Math, NarrowFloatsRoundOnce) {
   const std::vector types{DType::f32, DType::f64, DType::i32, DType::i64, DType::u64};
-  const Function narrow = compile("fn narrow<T: number>(x: T) -> (f16, bf16) = (f16(x), bf16(x));", types)["narrow"];
+  const Function narrow =
+      compile("fn narrow<T: number>(x: T) -> (f16, bf16) = (f16(x), bf16(x));", types)["narrow"];
   for (const DType type : types) {
     // Just beside the ties of both types, where rounding twice goes wrong.
     Exacts values = is_float(type) ? Exacts{0, NAN, INFINITY, 65'519.99, 65'520} : Exacts{0};
-    for (int exponent = is_float(type) ? -30 : 12; exponent < (type == DType::i32 ? 30 : 62); ++exponent) {
+    for (int exponent = is_float(type) ? -30 : 12; exponent < (type == DType::i32 ? 30 : 62);
+         ++exponent) {
       for (const Exact tie : {1 + 0x1p-8L, 1 + 0x3p-8L, 1 + 0x1p-11L, 1 + 0x3p-11L}) {
         const Exact nudge = is_float(type) ? std::ldexp(Exact{1}, exponent - 50) : 1;
         for (const int side : {-1, 0, 1}) {
@@ -96,7 +99,8 @@ TEST_P(Math, NarrowFloatsRoundOnce) {
 }
 
 TEST_P(Math, ArithmeticHasTheBitsOfIeee754) {
-  const Function f = compile("fn f(a: f32, b: f32) -> (f32, f32, f32) = (a * b + a, a / b, sqrt(abs(a)));")["f"];
+  const Function f =
+      compile("fn f(a: f32, b: f32) -> (f32, f32, f32) = (a * b + a, a / b, sqrt(abs(a)));")["f"];
   Random random(12);
   // Random bit patterns, so denormals, huge values and NaN are all there.
   const AnyArray a = random_array(random, DType::u32, {20'000}, 0, 0x1p32).retype(DType::f32);

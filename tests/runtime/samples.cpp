@@ -18,12 +18,15 @@ AnyArray array_of(DType type, const Dims& shape, const Exacts& values) {
   return array;
 }
 
-AnyArray array_of(DType type, const Exacts& values) { return array_of(type, {std::ssize(values)}, values); }
+AnyArray array_of(DType type, const Exacts& values) {
+  return array_of(type, {std::ssize(values)}, values);
+}
 
 AnyArray random_array(Random& random, DType type, const Dims& shape, double low, double high) {
   Exacts values(std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies{}));
   std::uniform_real_distribution<double> uniform(low, high);
-  for (Exact& value : values) value = is_float(type) ? uniform(random) : std::floor(uniform(random));
+  for (Exact& value : values)
+    value = is_float(type) ? uniform(random) : std::floor(uniform(random));
   return array_of(type, shape, values);
 }
 
@@ -36,7 +39,8 @@ Exacts values_of(const AnyArray& array, const Dims& shape) {
       std::int64_t offset = 0;
       std::int64_t rest = i;
       for (int axis = array.rank(); axis-- > 0; rest /= shape[axis + missing]) {
-        if (array.shape()[axis] != 1) offset += rest % shape[axis + missing] * array.strides()[axis];
+        if (array.shape()[axis] != 1)
+          offset += rest % shape[axis + missing] * array.strides()[axis];
       }
       values[i] = static_cast<const T*>(array.address())[offset];
     }
@@ -46,14 +50,18 @@ Exacts values_of(const AnyArray& array, const Dims& shape) {
 
 Exacts values_of(const AnyArray& array) { return values_of(array, array.shape()); }
 
-::testing::AssertionResult near(const Exacts& got, const Exacts& want, Exact relative, Exact absolute) {
+::testing::AssertionResult near(const Exacts& got, const Exacts& want, Exact relative,
+                                Exact absolute) {
   if (got.size() != want.size()) {
     return ::testing::AssertionFailure() << got.size() << " values, not " << want.size();
   }
   for (std::size_t i = 0; i < got.size(); ++i) {
     if (got[i] == want[i] || (std::isnan(got[i]) && std::isnan(want[i]))) continue;
-    if (std::isfinite(want[i]) && std::abs(got[i] - want[i]) <= absolute + (relative * std::abs(want[i]))) continue;
-    return ::testing::AssertionFailure() << "value " << i << " of " << got.size() << " is " << got[i] << ", not " << want[i];
+    if (std::isfinite(want[i]) &&
+        std::abs(got[i] - want[i]) <= absolute + (relative * std::abs(want[i])))
+      continue;
+    return ::testing::AssertionFailure()
+           << "value " << i << " of " << got.size() << " is " << got[i] << ", not " << want[i];
   }
   return ::testing::AssertionSuccess();
 }
@@ -75,7 +83,8 @@ Layout random_layout(Random& random, const Dims& shape) {
       layout.strides[axis] = -step;
       layout.offset += (shape[axis] - 1) * step;
     }
-    step *= std::max<std::int64_t>(shape[axis], 1) + (irregular && sometimes(3) ? pick(random, {1, 4, 16}) : 0);
+    step *= std::max<std::int64_t>(shape[axis], 1) +
+            (irregular && sometimes(3) ? pick(random, {1, 4, 16}) : 0);
   }
   layout.block_size = before + step + 19;
   return layout;

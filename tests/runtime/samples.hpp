@@ -21,14 +21,16 @@ using Random = std::mt19937_64;
 AnyArray array_of(DType type, const Dims& shape, const Exacts& values);
 AnyArray array_of(DType type, const Exacts& values);
 /// Uniform in [low, high), rounded to the type.
-AnyArray random_array(Random& random, DType type, const Dims& shape, double low = -1, double high = 1);
+AnyArray random_array(Random& random, DType type, const Dims& shape, double low = -1,
+                      double high = 1);
 
 /// The elements in C order, broadcast to `shape`. An array on a GPU must be contiguous.
 Exacts values_of(const AnyArray& array, const Dims& shape);
 Exacts values_of(const AnyArray& array);
 
 /// Passes if each value is NaN on both sides, or within `absolute + relative * |want|`.
-::testing::AssertionResult near(const Exacts& got, const Exacts& want, Exact relative = 0, Exact absolute = 0);
+::testing::AssertionResult near(const Exacts& got, const Exacts& want, Exact relative = 0,
+                                Exact absolute = 0);
 
 /// A view into a larger block of memory.
 struct Layout {
@@ -37,7 +39,9 @@ struct Layout {
   std::int64_t offset = 0;
   std::int64_t block_size = 0;
 
-  [[nodiscard]] AnyArray in(const AnyArray& block) const { return block.restride(shape, strides, offset); }
+  [[nodiscard]] AnyArray in(const AnyArray& block) const {
+    return block.restride(shape, strides, offset);
+  }
 };
 
 /// Often C order; otherwise with axes permuted, reversed, stepped, padded or misaligned.

@@ -19,10 +19,13 @@ class StandardInstance : public detail::Instance {
   explicit StandardInstance(std::unique_ptr<Instance> inner) : inner_(std::move(inner)) {}
 
   [[nodiscard]] const detail::Signature& signature() const override { return inner_->signature(); }
-  [[nodiscard]] std::optional<std::vector<detail::Variant>> offered(const DeviceProperties& device) const override {
-    return standard_variants(signature(), device.architecture == 0 ? detail::Tuning::for_cpu(16) : detail::Tuning{});
+  [[nodiscard]] std::optional<std::vector<detail::Variant>> offered(
+      const DeviceProperties& device) const override {
+    return standard_variants(
+        signature(), device.architecture == 0 ? detail::Tuning::for_cpu(16) : detail::Tuning{});
   }
-  [[nodiscard]] detail::KernelCode code(const detail::Variant& variant, const DeviceProperties& device) const override {
+  [[nodiscard]] detail::KernelCode code(const detail::Variant& variant,
+                                        const DeviceProperties& device) const override {
     DeviceProperties oldest = device;
     oldest.vector_bytes = 16;
     return inner_->code(variant, oldest);
@@ -36,8 +39,11 @@ class StandardSource : public detail::KernelSource {
  public:
   explicit StandardSource(std::shared_ptr<KernelSource> inner) : inner_(std::move(inner)) {}
 
-  [[nodiscard]] std::span<const detail::Prototype> prototypes() const override { return inner_->prototypes(); }
-  [[nodiscard]] std::unique_ptr<detail::Instance> instantiate(int function, std::span<const DType> types) const override {
+  [[nodiscard]] std::span<const detail::Prototype> prototypes() const override {
+    return inner_->prototypes();
+  }
+  [[nodiscard]] std::unique_ptr<detail::Instance> instantiate(
+      int function, std::span<const DType> types) const override {
     return std::make_unique<StandardInstance>(inner_->instantiate(function, types));
   }
 
@@ -69,11 +75,14 @@ std::vector<Target> host_targets() {
 }
 
 std::vector<Target> gpu_targets() {
-  return {{"OnDemand", Place::gpu, false}, {"AheadOfTime", Place::gpu, true}, {"AsOldCard", Place::gpu_as_old_card, false}};
+  return {{"OnDemand", Place::gpu, false},
+          {"AheadOfTime", Place::gpu, true},
+          {"AsOldCard", Place::gpu_as_old_card, false}};
 }
 
 void OnTarget::SetUp() {
-  if (GetParam().place >= Place::gpu && !Device::automatic().is_gpu()) GTEST_SKIP() << "there is no GPU";
+  if (GetParam().place >= Place::gpu && !Device::automatic().is_gpu())
+    GTEST_SKIP() << "there is no GPU";
 }
 
 Device OnTarget::device() {
@@ -84,17 +93,20 @@ Device OnTarget::device() {
   return simulator::device(place == Place::tiny_simulated ? 0 : 1);
 }
 
-Module OnTarget::compile(const std::string& source, const std::vector<DType>& types, const std::string& name) {
+Module OnTarget::compile(const std::string& source, const std::vector<DType>& types,
+                         const std::string& name) {
   const auto [label, place, ahead_of_time] = GetParam();
   if (ahead_of_time && place == Place::gpu) {
     return Module(detail::open_ptx(codegen::build(source, name, {.types = types}), name));
   }
   const bool simulated = place == Place::tiny_simulated || place == Place::old_simulated;
-  const auto on_demand = simulated ? simulator::compile(source, name) : detail::compile_on_demand(source, name);
+  const auto on_demand =
+      simulated ? simulator::compile(source, name) : detail::compile_on_demand(source, name);
   return Module(ahead_of_time ? std::make_shared<StandardSource>(on_demand) : on_demand);
 }
 
-std::vector<AnyArray> OnTarget::call(const Function& function, const std::vector<Argument>& arguments, Options options) {
+std::vector<AnyArray> OnTarget::call(const Function& function,
+                                     const std::vector<Argument>& arguments, Options options) {
   options.device = device();
   return function.call(arguments, options);
 }

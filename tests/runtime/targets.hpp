@@ -26,11 +26,12 @@ class OnTarget : public ::testing::TestWithParam<Target> {
 
   [[nodiscard]] static Device device();
   /// `types` are those that an ahead-of-time module must hold.
-  [[nodiscard]] static Module compile(const std::string& source, const std::vector<DType>& types = {},
+  [[nodiscard]] static Module compile(const std::string& source,
+                                      const std::vector<DType>& types = {},
                                       const std::string& name = "test.vec");
   /// Calls on the target's device.
-  static std::vector<AnyArray> call(const Function& function, const std::vector<Argument>& arguments,
-                                    Options options = {});
+  static std::vector<AnyArray> call(const Function& function,
+                                    const std::vector<Argument>& arguments, Options options = {});
 };
 
 std::vector<Target> host_targets();
@@ -41,8 +42,8 @@ std::string error_of(const std::function<void()>& action);
 
 }  // namespace vecc::testing
 
-#define VECC_ON_EVERY_TARGET(suite)                                                  \
-  INSTANTIATE_TEST_SUITE_P(Host, suite, ::testing::ValuesIn(host_targets()),         \
-                           ::testing::PrintToStringParamName());                     \
-  INSTANTIATE_TEST_SUITE_P(Gpu, suite, ::testing::ValuesIn(gpu_targets()),           \
+#define VECC_ON_EVERY_TARGET(suite)                                          \
+  INSTANTIATE_TEST_SUITE_P(Host, suite, ::testing::ValuesIn(host_targets()), \
+                           ::testing::PrintToStringParamName());             \
+  INSTANTIATE_TEST_SUITE_P(Gpu, suite, ::testing::ValuesIn(gpu_targets()),   \
                            ::testing::PrintToStringParamName())

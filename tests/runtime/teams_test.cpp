@@ -27,12 +27,16 @@ class Teams : public OnTarget {
   };
 
   static void check(const Subject& subject, Random& random, const Layout& layout, int axis) {
-    SCOPED_TRACE(to_string(layout.shape) + to_string(layout.strides) + "+" + std::to_string(layout.offset) + " axis " + std::to_string(axis));
-    const AnyArray block = random_array(random, subject.type, {layout.block_size}, subject.low, subject.high);
+    SCOPED_TRACE(to_string(layout.shape) + to_string(layout.strides) + "+" +
+                 std::to_string(layout.offset) + " axis " + std::to_string(axis));
+    const AnyArray block =
+        random_array(random, subject.type, {layout.block_size}, subject.low, subject.high);
     const std::vector<Argument> arguments{layout.in(block.copy_to(device()))};
     std::vector<AnyArray> outputs;
-    for (const auto& result : subject.function.explain(arguments, {.axis = axis, .device = device()}).results) {
-      outputs.push_back(random_array(random, result.type, result.shape, 100, 120).copy_to(device()));
+    for (const auto& result :
+         subject.function.explain(arguments, {.axis = axis, .device = device()}).results) {
+      outputs.push_back(
+          random_array(random, result.type, result.shape, 100, 120).copy_to(device()));
     }
     call(subject.function, arguments, {.axis = axis, .out = outputs});
 
@@ -47,11 +51,13 @@ class Teams : public OnTarget {
     const Exacts values = values_of(layout.in(block).transpose(order));
     std::vector<Exacts> want(outputs.size());
     const std::int64_t n = layout.shape[axis];
-    for (std::int64_t row = 0; row < rows; ++row) subject.reference(Row(values).subspan(row * n, n), want);
+    for (std::int64_t row = 0; row < rows; ++row)
+      subject.reference(Row(values).subspan(row * n, n), want);
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       const AnyArray got = outputs[i].copy_to(Device::cpu());
       const bool is_row = got.rank() == std::ssize(order);
-      EXPECT_TRUE(near(values_of(is_row ? got.transpose(order) : got), want[i], subject.tolerance)) << "result " << i;
+      EXPECT_TRUE(near(values_of(is_row ? got.transpose(order) : got), want[i], subject.tolerance))
+          << "result " << i;
     }
   }
 
@@ -73,7 +79,8 @@ class Teams : public OnTarget {
     dense({700, 132}, 0);
     dense({5, 300, 12}, 1);
     for (int round = 0; round < 8; ++round) {
-      const Dims shape{pick(random, {1, 3, 20}), pick(random, {2, 40, 333}), pick(random, {1, 8, 21})};
+      const Dims shape{pick(random, {1, 3, 20}), pick(random, {2, 40, 333}),
+                       pick(random, {1, 8, 21})};
       const Layout layout = random_layout(random, shape);
       check(subject, random, layout, pick(random, {0, 1, 1, 2}));
     }
@@ -86,7 +93,8 @@ TEST_P(Teams, Sum) {
 }
 
 TEST_P(Teams, SumAndArgmaxOfBytesWithTies) {
-  check_shapes({compile("fn both(x: u8[n]) -> (i64, i64) = (i64(sum(x)), argmax(x));")["both"], DType::u8,
+  check_shapes({compile("fn both(x: u8[n]) -> (i64, i64) = (i64(sum(x)), argmax(x));")["both"],
+                DType::u8,
                 [](Row row, auto& want) {
                   want[0].push_back(total(row));
                   want[1].push_back(row.empty() ? -1 : std::ranges::max_element(row) - row.begin());
@@ -95,28 +103,34 @@ TEST_P(Teams, SumAndArgmaxOfBytesWithTies) {
 }
 
 TEST_P(Teams, StatisticsFarFromZero) {
-  check_shapes({compile("fn stats(x: f32[n]) -> (f32, f32, f32, f32) = (mean(x), var(x), min(x), max(x));")["stats"], DType::f32,
-                [](Row row, auto& want) {
-                  const Exact mean = total(row) / row.size();
-                  Exact squares = 0;
-                  for (const Exact x : row) squares += (x - mean) * (x - mean);
-                  want[0].push_back(mean);
-                  want[1].push_back(squares / row.size());
-                  want[2].push_back(row.empty() ? INFINITY : std::ranges::min(row));
-                  want[3].push_back(row.empty() ? -INFINITY : std::ranges::max(row));
-                },
-                2e-5, 1000, 1001});
+  check_shapes(
+      {compile("fn stats(x: f32[n]) -> (f32, f32, f32, f32) = (mean(x), var(x), min(x), max(x));")
+           ["stats"],
+       DType::f32,
+       [](Row row, auto& want) {
+         const Exact mean = total(row) / row.size();
+         Exact squares = 0;
+         for (const Exact x : row) squares += (x - mean) * (x - mean);
+         want[0].push_back(mean);
+         want[1].push_back(squares / row.size());
+         want[2].push_back(row.empty() ? INFINITY : std::ranges::min(row));
+         want[3].push_back(row.empty() ? -INFINITY : std::ranges::max(row));
+       },
+       2e-5, 1000, 1001});
 }
 
 TEST_P(Teams, Softmax) {
-  check_shapes({compile("fn softmax(x: f32[n]) -> f32[n] { let e = exp(x - max(x)); e / sum(e) }")["softmax"], DType::f32,
-                [](Row row, auto& want) {
-                  Exacts powers;
-                  for (const Exact x : row) powers.push_back(std::exp(x));
-                  const Exact sum = total(powers);
-                  for (const Exact power : powers) want[0].push_back(power / sum);
-                },
-                4e-6});
+  check_shapes(
+      {compile(
+           "fn softmax(x: f32[n]) -> f32[n] { let e = exp(x - max(x)); e / sum(e) }")["softmax"],
+       DType::f32,
+       [](Row row, auto& want) {
+         Exacts powers;
+         for (const Exact x : row) powers.push_back(std::exp(x));
+         const Exact sum = total(powers);
+         for (const Exact power : powers) want[0].push_back(power / sum);
+       },
+       4e-6});
 }
 
 TEST_P(Teams, OrderedOperatorKeepsItsOrder) {
@@ -133,13 +147,15 @@ TEST_P(Teams, OrderedOperatorKeepsItsOrder) {
 }
 
 TEST_P(Teams, ScalarAndShiftedArrayResultsTogether) {
-  check_shapes({compile("fn f(x: i32[n]) -> (i32, i32[n]) = (max(x), [x[n - 1 - i] - (if i + 1 < n { x[i + 1] } else { max(x) }) for i in 0..n]);")["f"],
+  check_shapes({compile("fn f(x: i32[n]) -> (i32, i32[n]) = (max(x), [x[n - 1 - i] - (if i + 1 < n "
+                        "{ x[i + 1] } else { max(x) }) for i in 0..n]);")["f"],
                 DType::i32,
                 [](Row row, auto& want) {
                   const Exact most = row.empty() ? INT32_MIN : std::ranges::max(row);
                   want[0].push_back(most);
                   for (std::size_t i = 0; i < row.size(); ++i) {
-                    want[1].push_back(row[row.size() - 1 - i] - (i + 1 < row.size() ? row[i + 1] : most));
+                    want[1].push_back(row[row.size() - 1 - i] -
+                                      (i + 1 < row.size() ? row[i + 1] : most));
                   }
                 },
                 0, -1000, 1000});
@@ -160,13 +176,16 @@ TEST_P(Teams, DotBroadcastsOneRowAndRepeatsItsBits) {
 }
 
 TEST_P(Teams, SeveralAxesActAsOneAndResultsGoBackInPlace) {
-  const Function centre = compile("fn centre(x: f64[n], by: f64) -> f64[n] = (x - max(x)) * by;")["centre"];
+  const Function centre =
+      compile("fn centre(x: f64[n], by: f64) -> f64[n] = (x - max(x)) * by;")["centre"];
   Random random(9);
   const AnyArray x = random_array(random, DType::f64, {4, 3, 50});
   Exacts want = values_of(x);
   Exacts most(3, -INFINITY);
-  for (std::size_t i = 0; i < want.size(); ++i) most[i / 50 % 3] = std::max(most[i / 50 % 3], want[i]);
-  for (std::size_t i = 0; i < want.size(); ++i) want[i] = static_cast<double>(want[i] - most[i / 50 % 3]) * (1 << (i / 50 % 3));
+  for (std::size_t i = 0; i < want.size(); ++i)
+    most[i / 50 % 3] = std::max(most[i / 50 % 3], want[i]);
+  for (std::size_t i = 0; i < want.size(); ++i)
+    want[i] = static_cast<double>(want[i] - most[i / 50 % 3]) * (1 << (i / 50 % 3));
 
   const AnyArray resident = x.copy_to(device());
   const AnyArray by = array_of(DType::f64, {1, 3, 1}, {1, 2, 4});

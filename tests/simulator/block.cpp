@@ -76,7 +76,8 @@ bool release(std::span<Thread> threads) {
 GuardedMemory::GuardedMemory(std::size_t bytes) {
   const std::size_t aligned = (bytes + 15) / 16 * 16;
   mapped_ = ((aligned + page - 1) / page + 2) * page;
-  mapping_ = static_cast<char*>(mmap(nullptr, mapped_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  mapping_ =
+      static_cast<char*>(mmap(nullptr, mapped_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   mprotect(mapping_ + page, mapped_ - (2 * page), PROT_READ | PROT_WRITE);
   data_ = mapping_ + mapped_ - page - aligned;
   std::memset(data_, 0xfb, aligned);
@@ -120,7 +121,9 @@ std::int32_t thread_number() { return running->current; }
 std::int32_t block_size() { return static_cast<std::int32_t>(running->threads.size()); }
 void* shared_memory() { return running->shared; }
 std::int32_t barrier(std::int32_t flag) { return wait(State::at_barrier, flag, 0); }
-std::int32_t shuffle_xor(std::int32_t word, std::int32_t mask) { return wait(State::at_shuffle, word, mask); }
+std::int32_t shuffle_xor(std::int32_t word, std::int32_t mask) {
+  return wait(State::at_shuffle, word, mask);
+}
 
 void require_alignment(const void* address, std::int32_t bytes) {
   running->misaligned |= reinterpret_cast<std::uintptr_t>(address) % bytes != 0;

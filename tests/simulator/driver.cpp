@@ -83,7 +83,8 @@ CUresult attribute(int* value, CUdevice_attribute which, CUdevice device) {
 
 CUresult load_module(CUmodule* module, const void* image, unsigned, CUjit_option*, void**) {
   const auto* text = static_cast<const char*>(image);
-  const std::size_t size = text[0] == '.' ? 1 : (std::strchr(text, '\n') + 1 - text) + std::strtoul(text, nullptr, 10);
+  const std::size_t size =
+      text[0] == '.' ? 1 : (std::strchr(text, '\n') + 1 - text) + std::strtoul(text, nullptr, 10);
   *module = reinterpret_cast<CUmodule>(new LoadedModule{{text, size}, {}});
   return CUDA_SUCCESS;
 }
@@ -99,7 +100,8 @@ CUresult launch(const CUlaunchConfig* config, CUfunction function, void** argume
   if (current == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
   const std::int64_t grid = config->gridDimX;
   const auto threads = static_cast<int>(config->blockDimX);
-  if (grid < 1 || grid > current->grid_blocks || threads < 1 || config->sharedMemBytes > shared_bytes) {
+  if (grid < 1 || grid > current->grid_blocks || threads < 1 ||
+      config->sharedMemBytes > shared_bytes) {
     return CUDA_ERROR_INVALID_VALUE;
   }
   if (threads > current->kernel_threads) return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
@@ -147,7 +149,9 @@ detail::Driver make_driver() {
   d.context_get = [](CUcontext* context) {
     return give(context, reinterpret_cast<CUcontext>(const_cast<Card*>(current)));
   };
-  d.context_set = [](CUcontext context) { return give(&current, reinterpret_cast<const Card*>(context)); };
+  d.context_set = [](CUcontext context) {
+    return give(&current, reinterpret_cast<const Card*>(context));
+  };
   d.context_synchronize = succeed;
   d.module_load = load_module;
   d.module_unload = [](CUmodule module) {
@@ -155,9 +159,13 @@ detail::Driver make_driver() {
     return CUDA_SUCCESS;
   };
   d.module_function = find_function;
-  d.function_attribute = [](int* value, CUfunction_attribute, CUfunction) { return give(value, current->kernel_threads); };
+  d.function_attribute = [](int* value, CUfunction_attribute, CUfunction) {
+    return give(value, current->kernel_threads);
+  };
   d.launch = launch;
-  d.memory_info = [](std::size_t* free, std::size_t* total) { return give(free, *total = memory_bytes); };
+  d.memory_info = [](std::size_t* free, std::size_t* total) {
+    return give(free, *total = memory_bytes);
+  };
   d.allocate = allocate;
   d.free = release;
   d.host_allocate = [](void** address, std::size_t bytes, unsigned) {
@@ -165,7 +173,9 @@ detail::Driver make_driver() {
   };
   d.pool_create = [](CUmemoryPool* pool, const CUmemPoolProps*) { return new_handle(pool); };
   d.pool_set = succeed;
-  d.pool_allocate = [](CUdeviceptr* address, std::size_t bytes, CUmemoryPool, CUstream) { return allocate(address, bytes); };
+  d.pool_allocate = [](CUdeviceptr* address, std::size_t bytes, CUmemoryPool, CUstream) {
+    return allocate(address, bytes);
+  };
   d.pool_free = [](CUdeviceptr address, CUstream) { return release(address); };
   d.copy = [](CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream) {
     std::memcpy(reinterpret_cast<void*>(to), reinterpret_cast<void*>(from), bytes);
@@ -177,7 +187,9 @@ detail::Driver make_driver() {
   };
   d.stream_create = [](CUstream* stream, unsigned) { return new_handle(stream); };
   d.stream_destroy = succeed;
-  d.stream_id = [](CUstream stream, unsigned long long* id) { return give(id, reinterpret_cast<std::uintptr_t>(stream)); };
+  d.stream_id = [](CUstream stream, unsigned long long* id) {
+    return give(id, reinterpret_cast<std::uintptr_t>(stream));
+  };
   d.stream_synchronize = succeed;
   d.stream_wait = succeed;
   d.event_create = [](CUevent* event, unsigned) { return new_handle(event); };
@@ -190,7 +202,8 @@ detail::Driver make_driver() {
 
 Device device(int ordinal) {
   static const detail::Driver driver = make_driver();
-  static const std::array backends{&detail::make_gpu_backend(driver, 0), &detail::make_gpu_backend(driver, 1),
+  static const std::array backends{&detail::make_gpu_backend(driver, 0),
+                                   &detail::make_gpu_backend(driver, 1),
                                    &detail::make_gpu_backend(driver, 2)};
   return Device(*backends.at(ordinal));
 }

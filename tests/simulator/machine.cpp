@@ -26,10 +26,12 @@ using codegen::Builder;
 using codegen::Value;
 
 template <class Function>
-Value call(Builder& b, Function* function, llvm::Type* result, const codegen::Values& operands = {}) {
+Value call(Builder& b, Function* function, llvm::Type* result,
+           const codegen::Values& operands = {}) {
   std::vector<llvm::Type*> types;
   for (const Value operand : operands) types.push_back(operand.type());
-  llvm::Value* address = b.CreateIntToPtr(b.i64(reinterpret_cast<std::intptr_t>(function)), b.getPtrTy());
+  llvm::Value* address =
+      b.CreateIntToPtr(b.i64(reinterpret_cast<std::intptr_t>(function)), b.getPtrTy());
   return b.wrap(b.CreateCall(llvm::FunctionType::get(result, types, false), address,
                              std::vector<llvm::Value*>(operands.begin(), operands.end())));
 }
@@ -46,7 +48,9 @@ class SimulatedGpu : public codegen::Host {
   }
   Value thread(Builder& b) const override { return call(b, thread_number, b.getInt32Ty()); }
   Value block_threads(Builder& b) const override { return call(b, block_size, b.getInt32Ty()); }
-  Value shared_memory(Builder& b) const override { return call(b, simulator::shared_memory, b.getPtrTy()); }
+  Value shared_memory(Builder& b) const override {
+    return call(b, simulator::shared_memory, b.getPtrTy());
+  }
   Value barrier(Builder& b, Value flag) const override {
     return call(b, simulator::barrier, b.getInt32Ty(), {flag.resized(32)}).resized(1);
   }
@@ -74,7 +78,8 @@ detail::KernelCode rebuild_builtin(const std::string& entry) {
   for (const auto& [signature, kernels] : manifest.instances) {
     const auto kernel = std::ranges::find(kernels, entry, &detail::Manifest::Kernel::entry);
     if (kernel == kernels.end()) continue;
-    const auto prototype = std::ranges::find(manifest.prototypes, signature.name, &detail::Prototype::name);
+    const auto prototype =
+        std::ranges::find(manifest.prototypes, signature.name, &detail::Prototype::name);
     const auto function = static_cast<int>(prototype - manifest.prototypes.begin());
     return source->instantiate(function, signature.types)->code(kernel->variant, {});
   }

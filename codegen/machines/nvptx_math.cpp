@@ -1,0 +1,78 @@
+#include <llvm/IR/IntrinsicsNVPTX.h>
+
+#include "codegen/machines/nvptx.hpp"
+
+namespace vecc::codegen {
+namespace {
+
+namespace intrinsic = llvm::Intrinsic;
+
+/// Whether libdevice has a version of the f32 operation on the hardware's approximations.
+bool has_fast_version(ir::Op op) {
+  using enum ir::Op;
+  return op == exp || op == log || op == log2 || op == log10 || op == sin || op == cos || op == tan;
+}
+
+Value number(Value like, double value) {
+  return like.builder().wrap(llvm::ConstantFP::get(like.type(), value));
+}
+
+Value fused(Value x, Value y, Value z) { return x.builder().wrap(x.builder().CreateFMA(x, y, z)); }
+
+/// The coefficients go from the highest power down.
+Value polynomial(Value x, std::initializer_list<float> coefficients) {
+  Value sum;
+  for (const float coefficient : coefficients) {
+    sum = sum.exists() ? fused(sum, x, number(x, coefficient)) : number(x, coefficient);
+  }
+  return sum;
+}
+
+/// Within 2 ULP. libdevice spends half of its instructions on choosing coefficients; computing
+/// both sides takes a third fewer. They are minimax fits of erf(x) / x - 1 in x * x below 0.875,
+/// and of log2(erfc(x)) / x from there to 4, beyond which that side only falls further.
+Value erf_f32(Builder& b, Value x) {
+  const Value near_zero =
+      polynomial(b.wrap(b.CreateFMul(x, x)), {-0.000603366003F, 0.00500137592F, -0.0267720427F,
+                                              0.112819605F, -0.376125067F, 0.128379151F});
+  const Value size = b.wrap(b.CreateUnaryIntrinsic(intrinsic::fabs, x));
+  const Value slope = polynomial(size, {-1.40630846e-05F, 0.000444359612F, -0.00516849896F,
+                                        0.0340993702F, -0.153057158F, -0.916456044F, -1.62826467F});
+  llvm::Value* complement =
+      b.CreateUnaryIntrinsic(intrinsic::nvvm_ex2_approx_ftz, b.CreateFMul(slope, size));
+  return select(b.wrap(b.CreateFCmpOLT(size, number(x, 0.875))), fused(near_zero, x, x),
+                b.wrap(b.CreateCopySign(b.CreateFSub(number(x, 1), complement), x)));
+}
+
+/// The hardware's 20-bit estimate and one cubic Newton step, without the exact division's branch.
+Value reciprocal_f64(Builder& b, Value x) {
+  const Value estimate = b.wrap(b.CreateIntrinsic(intrinsic::nvvm_rcp_approx_ftz_d, {}, {x}));
+  const Value error = fused(b.wrap(b.CreateFNeg(x)), estimate, number(x, 1));
+  const Value refined = fused(estimate, fused(error, error, error), estimate);
+  // For zero and infinity the estimate is exact, and the step gives NaN.
+  return select(b.wrap(b.CreateFCmpUNO(refined, refined)), estimate, refined);
+}
+
+}  // namespace
+
+Value Nvptx::divide(Builder& b, Value dividend, Value divisor, bool fast) const {
+  if (!fast || !divisor.type()->getScalarType()->isDoubleTy() ||
+      llvm::isa<llvm::Constant>(static_cast<llvm::Value*>(divisor))) {
+    return Machine::divide(b, dividend, divisor, fast);
+  }
+  return b.wrap(b.CreateFMul(dividend, for_each_lane({divisor}, [&](const Values& x) {
+                               return reciprocal_f64(b, x[0]);
+                             })));
+}
+
+Value Nvptx::math(Builder& b, ir::Op op, const Values& operands, bool fast) const {
+  const llvm::Type& type = *operands[0].type()->getScalarType();
+  const bool approximate = fast && type.isFloatTy() && has_fast_version(op);
+  const std::string name = (approximate ? "__nv_fast_" : "__nv_") + c_name(op, type);
+  return for_each_lane(operands, [&](const Values& scalars) {
+    return op == ir::Op::erf && type.isFloatTy() ? erf_f32(b, scalars[0])
+                                                 : call_pure(b, name, scalars);
+  });
+}
+
+}  // namespace vecc::codegen
