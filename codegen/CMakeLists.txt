@@ -8,7 +8,8 @@ set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_LIBRARIES "${support
 add_library(vecc_llvm INTERFACE)
 target_include_directories(vecc_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(vecc_llvm INTERFACE ${llvm_libraries})
-target_link_options(vecc_llvm INTERFACE LINKER:--gc-sections,--as-needed)
+# The kernel cache is keyed on the build id.
+target_link_options(vecc_llvm INTERFACE LINKER:--gc-sections,--as-needed,--build-id)
 find_program(VECC_LLD ld.lld HINTS "${LLVM_TOOLS_BINARY_DIR}" NO_DEFAULT_PATH)
 if(VECC_LLD)
   target_link_options(vecc_llvm INTERFACE "-B${LLVM_TOOLS_BINARY_DIR}" -fuse-ld=lld)
@@ -17,6 +18,8 @@ endif()
 add_library(vecc_codegen OBJECT
   ahead_of_time.cpp
   compiler.cpp
+  cpp_header.cpp
+  kernel_cache.cpp
   on_demand.cpp
   emit/builder.cpp
   emit/conversions.cpp

@@ -15,6 +15,7 @@ namespace vecc::codegen {
 namespace {
 
 using detail::Manifest;
+using Kind = Manifest::Image::Kind;
 
 constexpr std::size_t most_instances = 1024;
 
@@ -46,6 +47,11 @@ std::vector<std::vector<DType>> type_choices(const detail::Prototype& prototype,
     choices = std::move(longer);
   }
   return choices;
+}
+
+Manifest::Image append(std::string& images, Kind kind, int architecture, const std::string& bytes) {
+  images += bytes;
+  return {kind, architecture, images.size() - bytes.size(), bytes.size()};
 }
 
 /// Runs the tasks on every processor, and throws the error of the first that failed.
@@ -93,43 +99,20 @@ std::vector<AheadOfTime::Planned> AheadOfTime::plan(const detail::Tuning& tuning
   return kernels;
 }
 
-std::vector<std::string> AheadOfTime::add_gpu_code(const std::vector<int>& ptx_architectures,
-                                                   const std::vector<int>& cubin_architectures,
-                                                   bool with_headers, Manifest& manifest,
-                                                   std::string& images) const {
-  std::vector<Manifest::Image> targets;
-  for (const int architecture : ptx_architectures)
-    targets.push_back({Manifest::Image::Kind::ptx, architecture});
-  for (const int architecture : cubin_architectures)
-    targets.push_back({Manifest::Image::Kind::cubin, architecture});
-
-  const std::vector<Planned> kernels = plan({});
-  std::vector<Ptx> code(kernels.size() * targets.size());
-  in_parallel(code.size(), [&](std::size_t i) {
-    const Manifest::Image& target = targets[i % targets.size()];
-    Ptx& made = code[i] = compile_ptx(kernels[i / targets.size()].request, target.architecture);
-    if (with_headers) made.body.insert(0, made.header);
-    if (target.kind == Manifest::Image::Kind::cubin)
-      made.body = assemble(made.body, target.architecture);
-  });
-
-  std::vector<std::string> headers;
-  auto next = code.begin();
-  for (const auto& [request, instance] : kernels) {
-    manifest.instances[instance].kernels.push_back({request.entry, request.variant, targets});
-    for (Manifest::Image& image : manifest.instances[instance].kernels.back().images) {
-      image.offset = images.size();
-      image.size = next->body.size();
-      images += next->body;
-      headers.push_back(std::move(next++->header));
-    }
-  }
-  return headers;
-}
-
 detail::PtxModule AheadOfTime::ptx_module(int architecture) const {
-  detail::PtxModule module{{}, contents_, {}};
-  module.header = add_gpu_code({architecture}, {}, false, module.manifest, module.fragments).at(0);
+  const std::vector<Planned> kernels = plan({});
+  std::vector<Ptx> code(kernels.size());
+  in_parallel(code.size(),
+              [&](std::size_t i) { code[i] = compile_ptx(kernels[i].request, architecture); });
+
+  detail::PtxModule module{code.at(0).header, contents_, {}};
+  for (std::size_t i = 0; i < kernels.size(); ++i) {
+    const auto& [request, instance] = kernels[i];
+    module.manifest.instances[instance].kernels.push_back(
+        {request.entry,
+         request.variant,
+         {append(module.fragments, Kind::ptx, architecture, code[i].body)}});
+  }
   return module;
 }
 
@@ -139,17 +122,35 @@ std::string AheadOfTime::llvm_text(int architecture) const {
   return compile_llvm_text(requests, architecture);
 }
 
-std::string AheadOfTime::library(const std::string& symbol,
-                                 const std::vector<int>& ptx_architectures,
-                                 const std::vector<int>& cubin_architectures) const {
+std::string AheadOfTime::library(const std::string& symbol, const std::vector<int>& architectures,
+                                 const std::vector<int>& assembled) const {
+  const std::vector<Planned> kernels = plan({});
+  std::vector<detail::KernelCode> code(kernels.size() * architectures.size());
+  in_parallel(code.size(), [&](std::size_t i) {
+    const int architecture = code[i].architecture = architectures[i % architectures.size()];
+    const Ptx ptx = compile_ptx(kernels[i / architectures.size()].request, architecture);
+    code[i].ptx = ptx.header + ptx.body;
+    if (std::ranges::count(assembled, architecture) > 0)
+      code[i].cubin = assemble(code[i].ptx, architecture);
+  });
+
   Manifest manifest = contents_;
   std::string images;
-  add_gpu_code(ptx_architectures, cubin_architectures, true, manifest, images);
+  for (std::size_t i = 0; i < kernels.size(); ++i) {
+    Manifest::Kernel kernel{kernels[i].request.entry, kernels[i].request.variant, {}};
+    for (const detail::KernelCode& made :
+         std::span(code).subspan(i * architectures.size(), architectures.size())) {
+      kernel.images.push_back(append(images, Kind::ptx, made.architecture, made.ptx));
+      if (!made.cubin.empty())
+        kernel.images.push_back(append(images, Kind::cubin, made.architecture, made.cubin));
+    }
+    manifest.instances[kernels[i].instance].kernels.push_back(std::move(kernel));
+  }
 
   std::vector<HostRequest> host;
   for (const int vector_bytes : {16, 32}) {
     for (auto& [request, instance] : plan(detail::Tuning::for_cpu(vector_bytes))) {
-      const Manifest::Image image{Manifest::Image::Kind::host, vector_bytes, host.size()};
+      const Manifest::Image image{Kind::host, vector_bytes, host.size()};
       manifest.instances[instance].kernels.push_back({request.entry, request.variant, {image}});
       host.push_back({std::move(request), vector_bytes});
     }

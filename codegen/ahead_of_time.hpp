@@ -25,11 +25,11 @@ class AheadOfTime {
 
   [[nodiscard]] detail::PtxModule ptx_module(int architecture) const;
   [[nodiscard]] std::string llvm_text(int architecture) const;
-  /// An object file that exports the detail::EmbeddedLibrary `symbol`, with CPU code, PTX for each
-  /// of `ptx_architectures`, and cubins for each of `cubin_architectures`.
+  /// An object file that exports the detail::EmbeddedLibrary `symbol`, with CPU code and PTX for
+  /// each architecture. Those in `assembled` get cubins too.
   [[nodiscard]] std::string library(const std::string& symbol,
-                                    const std::vector<int>& ptx_architectures,
-                                    const std::vector<int>& cubin_architectures) const;
+                                    const std::vector<int>& architectures,
+                                    const std::vector<int>& assembled) const;
 
   [[nodiscard]] const detail::Manifest& contents() const { return contents_; }
 
@@ -42,11 +42,6 @@ class AheadOfTime {
   };
 
   [[nodiscard]] std::vector<Planned> plan(const detail::Tuning& tuning) const;
-  /// Adds the GPU kernels to the manifest and their code to `images`. Returns each PTX header.
-  std::vector<std::string> add_gpu_code(const std::vector<int>& ptx_architectures,
-                                        const std::vector<int>& cubin_architectures,
-                                        bool with_headers, detail::Manifest& manifest,
-                                        std::string& images) const;
 
   std::deque<ir::Function> functions_;
   detail::Manifest contents_;  // Without kernels.

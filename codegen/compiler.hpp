@@ -28,6 +28,27 @@ std::vector<int> known_architectures();
 /// Throws CompileError for faults in the source and Error for anything else.
 std::string build(std::string text, std::string name, const BuildOptions& options);
 
+struct Source {
+  std::string text;
+  std::string name;
+};
+
+struct LibraryOptions {
+  std::string name_space;  ///< What C++ does not allow in it is mended.
+  /// If empty: sm_50, sm_80 and sm_90, which between them serve every GPU.
+  std::vector<int> architectures;
+  std::vector<DType> types;
+};
+
+struct Library {
+  std::string header;
+  std::string object;
+};
+
+/// A C++ header of the sources' public functions, and an object file with their GPU and CPU code.
+/// Throws as `build` does.
+Library build_library(const std::vector<Source>& sources, const LibraryOptions& options);
+
 /// Throws CompileError with every diagnostic that the source has.
 void check(std::string text, std::string name);
 

@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 #include <vecc/jit.hpp>
 
+#include "codegen/kernel_cache.hpp"
+#include "codegen/toolchain/cuda_tools.hpp"
 #include "codegen/toolchain/gpu_code.hpp"
 #include "codegen/toolchain/host_code.hpp"
 #include "frontend/program.hpp"
+#include "runtime/interface/checksum.hpp"
 
 namespace vecc::codegen {
 namespace {
@@ -51,9 +54,18 @@ class CompilingSource : public detail::KernelSource {
   CodeMaker maker_;
 };
 
-detail::KernelCode compile_for(const KernelRequest& request, const DeviceProperties& device) {
-  if (device.architecture == 0)
-    return load_host(compile_host(request, device.vector_bytes), request.entry);
+/// `source` is a checksum of the text.
+detail::KernelCode compile_for(const std::string& source, const KernelRequest& request,
+                               const DeviceProperties& device) {
+  const detail::Signature& signature = request.function->signature;
+  const std::string key =
+      fmt::format("{} {} {}", source, detail::instance_name(signature.name, signature.types),
+                  to_string(request.variant));
+  if (device.architecture == 0) {
+    const auto compile = [&] { return compile_host(request, device.vector_bytes); };
+    return load_host(cached(fmt::format("{} x86 {}", key, device.vector_bytes), compile),
+                     request.entry);
+  }
   detail::KernelCode code;
   code.entry = request.entry;
   code.architecture = architecture_tier(device.architecture);
@@ -61,8 +73,10 @@ detail::KernelCode compile_for(const KernelRequest& request, const DevicePropert
     throw Error(fmt::format("{} is sm_{}, and vecc needs sm_{} or later", device.model,
                             device.architecture, code.architecture));
   }
-  const Ptx ptx = compile_ptx(request, code.architecture);
-  code.image = ptx.header + ptx.body;
+  code.ptx = cached(fmt::format("{} sm_{} {}", key, code.architecture, libdevice_identity()), [&] {
+    const Ptx ptx = compile_ptx(request, code.architecture);
+    return ptx.header + ptx.body;
+  });
   return code;
 }
 
@@ -78,5 +92,6 @@ std::shared_ptr<detail::KernelSource> make_source(std::string text, std::string 
 
 std::shared_ptr<vecc::detail::KernelSource> vecc::detail::compile_on_demand(std::string source,
                                                                             std::string name) {
-  return codegen::make_source(std::move(source), std::move(name), codegen::compile_for);
+  codegen::CodeMaker maker = std::bind_front(codegen::compile_for, checksum(source));
+  return codegen::make_source(std::move(source), std::move(name), std::move(maker));
 }

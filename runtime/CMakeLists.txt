@@ -33,9 +33,12 @@ add_library(vecc_runtime_objects OBJECT
   cuda/driver.cpp
   cuda/gpu_backend.cpp
   cuda/gpu_kernel.cpp
+  cuda/gpu_marker.cpp
   cuda/queue.cpp
+  cuda/queues.cpp
   devices/backend.cpp
   devices/device.cpp
+  devices/event.cpp
   devices/faults.cpp
   modules/built_source.cpp
   modules/module.cpp

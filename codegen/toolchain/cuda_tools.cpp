@@ -56,10 +56,38 @@ class TemporaryFile {
   llvm::FileRemover remover_;
 };
 
+std::optional<std::string> find_libdevice() {
+  return find_in_toolkit("nvvm/libdevice/libdevice.10.bc", VECC_LIBDEVICE);
+}
+
+/// What ptxas prints. Throws Error with that if it fails.
+std::string run_ptxas(std::vector<llvm::StringRef> arguments) {
+  const std::optional<std::string> ptxas = ptxas_path();
+  if (!ptxas)
+    throw Error("a cubin needs ptxas, and it was not found. Set CUDA_HOME to a CUDA toolkit");
+  arguments.insert(arguments.begin(), *ptxas);
+  const TemporaryFile log("log", "");
+  std::string failure;
+  if (llvm::sys::ExecuteAndWait(*ptxas, arguments, std::nullopt,
+                                {{llvm::StringRef(), log.path(), log.path()}}, 0, 0,
+                                &failure) != 0) {
+    throw Error(fmt::format("{} made no cubin: {}{}", *ptxas, failure, log.read()));
+  }
+  return log.read();
+}
+
 }  // namespace
 
+std::string libdevice_identity() {
+  const std::optional<std::string> path = find_libdevice();
+  llvm::sys::fs::file_status status;
+  if (!path || llvm::sys::fs::status(*path, status)) return "";
+  return fmt::format("{} {} {}", *path, status.getSize(),
+                     status.getLastModificationTime().time_since_epoch().count());
+}
+
 std::string libdevice_path() {
-  if (auto path = find_in_toolkit("nvvm/libdevice/libdevice.10.bc", VECC_LIBDEVICE)) return *path;
+  if (auto path = find_libdevice()) return *path;
   throw Error(
       "GPU math functions need NVIDIA's libdevice, and it was not found. Set CUDA_HOME to a folder "
       "that holds nvvm/libdevice/libdevice.10.bc: a CUDA toolkit, or the nvidia-nvvm package");
@@ -67,21 +95,18 @@ std::string libdevice_path() {
 
 std::optional<std::string> ptxas_path() { return find_in_toolkit("bin/ptxas", VECC_PTXAS); }
 
+std::vector<int> assemblable(std::vector<int> architectures) {
+  const std::string help = ptxas_path() ? run_ptxas({"--help"}) : "";
+  std::erase_if(architectures, [&](int number) {
+    return help.find(fmt::format("'sm_{}'", number)) == std::string::npos;
+  });
+  return architectures;
+}
+
 std::string assemble(const std::string& ptx, int architecture) {
-  const std::optional<std::string> ptxas = ptxas_path();
-  if (!ptxas)
-    throw Error("a cubin needs ptxas, and it was not found. Set CUDA_HOME to a CUDA toolkit");
   const TemporaryFile source("ptx", ptx);
   const TemporaryFile cubin("cubin", "");
-  const TemporaryFile log("log", "");
-  const std::string target = fmt::format("-arch=sm_{}", architecture);
-  std::string failure;
-  if (llvm::sys::ExecuteAndWait(*ptxas, {*ptxas, target, source.path(), "-o", cubin.path()},
-                                std::nullopt, {{llvm::StringRef(), log.path(), log.path()}}, 0, 0,
-                                &failure) != 0) {
-    throw Error(
-        fmt::format("{} made no cubin for sm_{}: {}{}", *ptxas, architecture, failure, log.read()));
-  }
+  run_ptxas({fmt::format("-arch=sm_{}", architecture), source.path(), "-o", cubin.path()});
   return cubin.read();
 }
 

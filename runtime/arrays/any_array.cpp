@@ -2,7 +2,7 @@
 #include <bitset>
 
 #include <fmt/format.h>
-#include <vecc/any_array.hpp>
+#include <vecc/array.hpp>
 #include <vecc/error.hpp>
 
 #include "runtime/arrays/layout.hpp"
@@ -52,9 +52,13 @@ AnyArray AnyArray::wrap(void* data, DType type, const Dims& shape,
 
 AnyArray AnyArray::wrap(const void* data, DType type, const Dims& shape,
                         const std::optional<Dims>& strides, Device device) {
-  AnyArray array = wrap(const_cast<void*>(data), type, shape, strides, device);
-  array.writable_ = false;
-  return array;
+  return wrap(const_cast<void*>(data), type, shape, strides, device).read_only();
+}
+
+AnyArray AnyArray::read_only() const {
+  AnyArray view = *this;
+  view.writable_ = false;
+  return view;
 }
 
 std::int64_t AnyArray::size() const {
@@ -155,6 +159,22 @@ void AnyArray::assign(const AnyArray& source, const Stream& stream) const {
                             to_string(shape_)));
   }
   detail::transfer(*this, source, stream);
+}
+
+const AnyArray& detail::with_type(const AnyArray& array, DType type) {
+  if (array.type() == type) return array;
+  throw Error(fmt::format("the array holds {}, not {}", name_of(array.type()), name_of(type)));
+}
+
+const AnyArray& detail::with_one_element(const AnyArray& array) {
+  if (array.size() == 1) return array;
+  throw Error(fmt::format("item() needs an array of one element, not of shape {}",
+                          to_string(array.shape())));
+}
+
+const AnyArray& detail::contiguous_on_host(const AnyArray& array) {
+  if (!array.device().is_gpu() && array.contiguous()) return array;
+  throw Error("span() needs a contiguous array on the host; use to_vector() or vecc::to_host()");
 }
 
 }  // namespace vecc

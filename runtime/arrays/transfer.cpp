@@ -1,11 +1,10 @@
 #include "runtime/arrays/transfer.hpp"
 
 #include <fmt/format.h>
-#include <vecc/module.hpp>
+#include <vecc/generated.hpp>
 
 #include "runtime/arrays/layout.hpp"
 #include "runtime/devices/backend.hpp"
-#include "runtime/modules/built_source.hpp"
 
 // Compiled from builtin.vec.
 extern "C" const vecc::detail::EmbeddedLibrary vecc_library_builtin;
@@ -14,11 +13,10 @@ namespace vecc::detail {
 namespace {
 
 void run_builtin(const AnyArray& to, const AnyArray& from, const Stream& stream) {
-  static const auto* const builtin = new Module(open_library(vecc_library_builtin));
   const auto call = [&](const std::string& name, const AnyArray& target, const AnyArray& source) {
     const Argument argument(source);
-    (void)(*builtin)[name].call({&argument, 1},
-                                {.out = {target}, .device = to.device(), .stream = stream});
+    (void)library_function(vecc_library_builtin, name.c_str())
+        .call({&argument, 1}, {.out = {target}, .device = to.device(), .stream = stream});
   };
   if (to.type() != from.type()) return call(fmt::format("to_{}", name_of(to.type())), to, from);
   const DType bits = *dtype_named(fmt::format("u{}", 8 * size_of(to.type())));

@@ -160,6 +160,14 @@ class Operands {
 
 }  // namespace
 
+const AnyArray& Results::checked(std::size_t index, bool only) const {
+  if (only && size() != 1)
+    throw Error(fmt::format("the function has {} results; choose one with get<T>(i)", size()));
+  if (index >= size())
+    throw Error(fmt::format("there is no result {}: the function's last is {}", index, size() - 1));
+  return (*this)[index];
+}
+
 const std::string& Function::name() const { return state_->prototype().name; }
 const std::string& Function::declaration() const { return state_->prototype().declaration; }
 

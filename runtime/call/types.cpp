@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <vecc/error.hpp>
+#include <vecc/type_rule.hpp>
 
 namespace vecc::detail {
 namespace {
@@ -25,29 +26,6 @@ DType natural_type(const Number& number) {
     return *value > std::numeric_limits<std::int64_t>::max() ? DType::u64 : DType::i64;
   }
   return std::visit([](auto value) { return dtype_of<decltype(value)>; }, number);
-}
-
-/// The narrowest allowed type that holds every array's.
-DType type_for_arrays(const Prototype::TypeParameter& parameter, const std::vector<DType>& arrays) {
-  std::optional<DType> best;
-  const auto width = [](DType type) { return std::pair(size_of(type), type); };
-  for (const DType type : parameter.allowed) {
-    const auto holds = [&](DType array) { return converts_losslessly(array, type); };
-    if (std::ranges::all_of(arrays, holds) && (!best || width(type) < width(*best))) best = type;
-  }
-  if (best) return *best;
-  throw Error(
-      fmt::format("{} may be {}, and none of those holds {} without loss; convert the "
-                  "arrays first",
-                  parameter.name, listed(parameter.allowed), listed(arrays)));
-}
-
-/// With numbers alone: their own type, else the widest allowed one of their kind.
-DType type_for_numbers(const Prototype::TypeParameter& parameter, DType natural) {
-  return *std::ranges::max_element(parameter.allowed, {}, [&](DType type) {
-    return std::tuple(type == natural, is_float(type) == is_float(natural), size_of(type),
-                      is_signed_integer(type));
-  });
 }
 
 /// x86's long double holds every 64-bit integer and every double.
@@ -79,15 +57,20 @@ DType natural_type(const Argument& argument) {
 std::vector<DType> choose_types(const Prototype& prototype, std::span<const Argument> arguments) {
   std::vector<DType> types;
   for (const Prototype::TypeParameter& parameter : prototype.type_parameters) {
+    std::vector<GivenType> given;
     std::vector<DType> arrays;
-    DType numbers = DType::boolean;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       if (prototype.inputs[i].type_parameter != std::ssize(types)) continue;
-      if (arguments[i].array() != nullptr) arrays.push_back(natural_type(arguments[i]));
-      numbers = std::max(numbers, natural_type(arguments[i]));
+      given.push_back({natural_type(arguments[i]), arguments[i].array() != nullptr});
+      if (given.back().is_array) arrays.push_back(given.back().type);
     }
-    types.push_back(arrays.empty() ? type_for_numbers(parameter, numbers)
-                                   : type_for_arrays(parameter, arrays));
+    const std::optional<DType> type = choose_type(type_set(parameter.allowed), given);
+    if (!type) {
+      throw Error(fmt::format(
+          "{} may be {}, and none of those holds {} without loss; convert the arrays first",
+          parameter.name, listed(parameter.allowed), listed(arrays)));
+    }
+    types.push_back(*type);
   }
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Prototype::Slot& slot = prototype.inputs[i];

@@ -1,6 +1,7 @@
 #include "runtime/cpu/cpu_backend.hpp"
 
 #include <array>
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <limits>
@@ -35,6 +36,13 @@ class HostBuffer : public Buffer {
 
 struct LoadedFunction : Kernel {
   KernelCode code;
+};
+
+struct Moment : Marker {
+  [[nodiscard]] double seconds_since(const Marker& earlier) const override {
+    return std::chrono::duration<double>(time - static_cast<const Moment&>(earlier).time).count();
+  }
+  std::chrono::steady_clock::time_point time = std::chrono::steady_clock::now();
 };
 
 std::string processor_model() {
@@ -104,6 +112,8 @@ class CpuBackend : public Backend {
       if (fault.site != 0) throw fault_error(fault);
     }
   }
+
+  std::shared_ptr<Marker> mark(const Stream&) override { return std::make_shared<Moment>(); }
 
   void copy(const AnyArray& to, const AnyArray& from, const Stream&) override {
     const std::int64_t bytes = from.size() * size_of(from.type());

@@ -8,20 +8,36 @@
 
 namespace vecc::detail {
 
-Context::Scope::Scope(const Driver& driver, CUcontext context) {
+Context::Scope::Scope(const Driver& driver, CUcontext context) : driver_(driver) {
   if (forked_after_start()) {
     throw Error(
         "CUDA cannot be used after fork: the parent process had already started it. Start child "
         "processes with exec or spawn, or fork before the first GPU call");
   }
   driver.check(driver.context_get(&previous_), "reading the current context");
-  if (previous_ == context) return;
-  driver.check(driver.context_set(context), "making the context current");
-  restores_ = &driver;
+  switched_ = previous_ != context;
+  if (switched_) driver.check(driver.context_set(context), "making the context current");
+  driver.capture_mode(&capture_mode_);
 }
 
 Context::Scope::~Scope() {
-  if (restores_ != nullptr) restores_->context_set(previous_);
+  driver_.capture_mode(&capture_mode_);
+  if (switched_) driver_.context_set(previous_);
+}
+
+void Context::release_later(std::shared_ptr<void> owner) {
+  const std::scoped_lock lock(waiting_mutex_);
+  waiting_.push_back(std::move(owner));
+  any_waiting_ = true;
+}
+
+void Context::release_what_waited() {
+  if (!any_waiting_.load(std::memory_order_relaxed)) return;
+  std::vector<std::shared_ptr<void>>
+      released;  // After the lock, since some may have to wait again.
+  const std::scoped_lock lock(waiting_mutex_);
+  released.swap(waiting_);
+  any_waiting_ = false;
 }
 
 Context::Context(const Driver& table, CUdevice device, std::size_t memory_bytes) : driver(table) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -22,7 +24,8 @@ class Context {
  public:
   Context(const Driver& table, CUdevice device, std::size_t memory_bytes);
 
-  /// Makes the context current on this thread, and puts the caller's back afterwards.
+  /// Makes the context current on this thread, and puts the caller's back afterwards. Meanwhile
+  /// the thread may allocate and free even if some stream is being captured in a graph.
   class Scope {
    public:
     explicit Scope(const Context& context) : Scope(context.driver, context.handle_) {}
@@ -32,8 +35,10 @@ class Context {
     ~Scope();
 
    private:
-    const Driver* restores_ = nullptr;
+    const Driver& driver_;
     CUcontext previous_ = nullptr;
+    bool switched_ = false;
+    CUstreamCaptureMode capture_mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
   };
 
   /// Runs clean-up in the context, under the lock. After a fork or a failure there is nothing
@@ -49,7 +54,12 @@ class Context {
     }
   }
 
+  /// Keeps `owner` until a later call, for a release that cannot happen now. It needs no lock.
+  void release_later(std::shared_ptr<void> owner);
+
   // The rest needs the context current and the lock held.
+
+  void release_what_waited();
 
   /// Memory that work enqueued on `stream` from now on may use.
   CUdeviceptr allocate(std::size_t bytes, CUstream stream);
@@ -71,6 +81,9 @@ class Context {
   CUcontext handle_ = nullptr;
   CUmemoryPool pool_ = nullptr;  // Null on devices without pools.
   std::vector<FaultSlot> fault_slots_;
+  std::mutex waiting_mutex_;
+  std::vector<std::shared_ptr<void>> waiting_;
+  std::atomic<bool> any_waiting_ = false;
 };
 
 }  // namespace vecc::detail

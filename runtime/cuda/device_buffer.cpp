@@ -10,15 +10,21 @@ constexpr std::size_t most_readers = 64;
 
 }  // namespace
 
-DeviceBuffer::DeviceBuffer(std::shared_ptr<GpuQueue> queue, std::size_t bytes)
+DeviceBuffer::DeviceBuffer(std::shared_ptr<GpuQueue> queue, CUdeviceptr memory, std::size_t bytes)
     : bytes_(bytes), writer_(std::move(queue)) {
-  address = reinterpret_cast<void*>(writer_->allocate(bytes));
+  address = reinterpret_cast<void*>(memory);
 }
 
 DeviceBuffer::~DeviceBuffer() {
   Context& context = writer_->context();
   context.clean_up([&] {
     const auto memory = reinterpret_cast<CUdeviceptr>(address);
+    if (readers_.empty() && writer_->keep_spare(memory, bytes_)) return;
+    if (writer_->is_busy() || std::ranges::any_of(readers_, &GpuQueue::is_busy)) {
+      auto successor = std::make_shared<DeviceBuffer>(writer_, memory, bytes_);
+      successor->readers_ = readers_;
+      return context.release_later(std::move(successor));
+    }
     if (readers_.empty()) return writer_->recycle(memory, bytes_);
     writer_->precede(context.janitor);
     for (const auto& reader : readers_) reader->precede(context.janitor);

@@ -11,7 +11,8 @@ namespace vecc::detail {
 /// Apart from the destructor, its methods need the context current and locked.
 class DeviceBuffer : public Buffer {
  public:
-  DeviceBuffer(std::shared_ptr<GpuQueue> queue, std::size_t bytes);
+  /// Owns `memory`, which came from `queue`'s `allocate`, or which is ready for any stream.
+  DeviceBuffer(std::shared_ptr<GpuQueue> queue, CUdeviceptr memory, std::size_t bytes);
   ~DeviceBuffer() override;
 
   void before_read(const std::shared_ptr<GpuQueue>& queue);

@@ -1,10 +1,12 @@
 #include "runtime/cuda/driver.hpp"
 
+#include <array>
 #include <atomic>
 #include <memory>
 
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include <link.h>
 #include <pthread.h>
 #include <vecc/error.hpp>
 
@@ -58,6 +60,31 @@ const Driver* open_driver(std::string& why_none) {
   driver->check(started, "starting the driver");
   pthread_atfork(nullptr, nullptr, [] { forked = true; });
   return driver.release();
+}
+
+std::optional<int> gpu_holding(const void* address) {
+  static std::atomic<PFN_cuPointerGetAttributes_v7000> query = nullptr;
+  if (query == nullptr) {
+    // Asking the loader for a library that it has not loaded would search the disk on each call.
+    const auto is_driver = [](dl_phdr_info* library, std::size_t, void*) {
+      return std::string_view(library->dlpi_name).find("libcuda.so") == std::string_view::npos ? 0
+                                                                                               : 1;
+    };
+    void* library = dl_iterate_phdr(is_driver, nullptr) == 0
+                        ? nullptr
+                        : dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    if (library == nullptr) return std::nullopt;
+    query = reinterpret_cast<PFN_cuPointerGetAttributes_v7000>(
+        dlsym(library, "cuPointerGetAttributes"));
+  }
+  unsigned type = 0;
+  int ordinal = 0;
+  std::array which{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  std::array<void*, 2> answers{&type, &ordinal};
+  const bool known =
+      query != nullptr && query.load()(which.size(), which.data(), answers.data(),
+                                       reinterpret_cast<CUdeviceptr>(address)) == CUDA_SUCCESS;
+  return known && type == CU_MEMORYTYPE_DEVICE ? std::optional(ordinal) : std::nullopt;
 }
 
 bool forked_after_start() { return forked.load(std::memory_order_relaxed); }

@@ -2,19 +2,16 @@
 
 #include <array>
 #include <atomic>
-#include <map>
 
 #include <fmt/format.h>
 
 #include "runtime/cuda/device_buffer.hpp"
 #include "runtime/cuda/gpu_kernel.hpp"
+#include "runtime/cuda/gpu_marker.hpp"
 #include "runtime/devices/faults.hpp"
 
 namespace vecc::detail {
 namespace {
-
-/// vecc is not told when a borrowed stream is destroyed, so it forgets the oldest beyond these.
-constexpr std::size_t most_borrowed_streams = 256;
 
 struct StartedList {
   std::mutex mutex;
@@ -49,8 +46,13 @@ DeviceProperties read_properties(const Driver& driver, CUdevice device) {
           .has_watchdog = attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0};
 }
 
-DeviceBuffer* device_buffer(const AnyArray& array) {
-  return array.device().is_gpu() ? static_cast<DeviceBuffer*>(array.buffer().get()) : nullptr;
+/// Orders the queue's next work against other uses of an array. A graph takes the array as it is.
+void before_use(const std::shared_ptr<Buffer>& owner, const std::shared_ptr<GpuQueue>& queue,
+                bool writes) {
+  if (owner == nullptr) return;
+  if (queue->is_captured()) return queue->keep(owner);
+  auto& buffer = static_cast<DeviceBuffer&>(*owner);
+  writes ? buffer.before_write(queue) : buffer.before_read(queue);
 }
 
 class GpuBackend : public Backend {
@@ -63,7 +65,9 @@ class GpuBackend : public Backend {
 
   std::shared_ptr<Buffer> allocate(std::size_t bytes, const Stream& stream) override {
     const Enqueueing on(*this, stream);
-    return std::make_shared<DeviceBuffer>(on.queue, bytes);
+    // A graph keeps its arrays, so they must not keep its queue.
+    const auto& home = on.queue->is_captured() ? started().queues.legacy() : on.queue;
+    return std::make_shared<DeviceBuffer>(home, on.queue->allocate(bytes), bytes);
   }
 
   std::shared_ptr<Kernel> load(const KernelCode& code) override {
@@ -75,17 +79,16 @@ class GpuBackend : public Backend {
            const Stream& stream) override {
     Enqueueing on(*this, stream);
     for (int i = 0; i < std::ssize(bindings); ++i) {
-      if (bindings[i].owner == nullptr || *bindings[i].owner == nullptr) continue;
-      auto& buffer = static_cast<DeviceBuffer&>(**bindings[i].owner);
-      i < executable.signature.input_count ? buffer.before_read(on.queue)
-                                           : buffer.before_write(on.queue);
+      if (bindings[i].owner != nullptr)
+        before_use(*bindings[i].owner, on.queue, i >= executable.signature.input_count);
     }
     // A call that waits has a slot of its own, so that it hears of no other thread's fault.
     const bool waits = executable.fault_tag != 0 && !is_given(stream);
     Workspace workspace = on.queue->workspace(executable.plan);
     FaultSlot slot;
-    if (executable.fault_tag != 0)
+    if (executable.fault_tag != 0) {
       slot = waits ? context().take_fault_slot() : on.queue->fault_slot();
+    }
     workspace.fault_lock = slot.lock;
     workspace.fault_record = reinterpret_cast<std::uint64_t>(slot.record);
 
@@ -94,8 +97,9 @@ class GpuBackend : public Backend {
     for (std::size_t i = 0; i < executable.kernels.size() && result == CUDA_SUCCESS; ++i) {
       const Launch& launch = executable.plan.launches[i];
       fill_parameters(executable, launch, bindings, workspace, words);
-      result = static_cast<const GpuKernel&>(*executable.kernels[i])
-                   .launch(launch, words, on.queue->handle());
+      result =
+          static_cast<const GpuKernel&>(*executable.kernels[i]).launch(launch, words, *on.queue);
+      if (on.queue->is_captured()) on.queue->keep(executable.kernels[i]);
     }
     on.queue->enqueued();
     std::optional<FaultRecord> fault;
@@ -113,15 +117,18 @@ class GpuBackend : public Backend {
 
   void copy(const AnyArray& to, const AnyArray& from, const Stream& stream) override {
     Enqueueing on(*this, stream);
-    std::shared_ptr<GpuQueue> producer = on.queue;
-    if (DeviceBuffer* source = device_buffer(from)) {
-      producer = source->writer();
-      source->before_read(on.queue);
-    }
-    if (DeviceBuffer* target = device_buffer(to)) target->before_write(on.queue);
-
     const bool downloads = !to.device().is_gpu();
-    const bool crosses = downloads || !from.device().is_gpu();
+    const bool uploads = !from.device().is_gpu();
+    const bool crosses = downloads || uploads;
+    if (crosses && on.queue->is_captured()) {
+      throw Error(
+          "a graph cannot capture a copy to or from the host; put the arrays on the device first");
+    }
+    const auto* source = uploads ? nullptr : static_cast<const DeviceBuffer*>(from.buffer().get());
+    const std::shared_ptr<GpuQueue> producer = source != nullptr ? source->writer() : on.queue;
+    if (!uploads) before_use(from.buffer(), on.queue, false);
+    if (!downloads) before_use(to.buffer(), on.queue, true);
+
     // The driver blocks on pageable memory.
     if (crosses) on.lock.unlock();
     const CUresult result = driver_.copy(reinterpret_cast<CUdeviceptr>(to.address()),
@@ -132,23 +139,27 @@ class GpuBackend : public Backend {
     on.queue->enqueued();
     if (downloads || (crosses && !is_given(stream))) driver_.check(on.wait(), "copying an array");
     if (downloads) {
-      report_fault(*producer);
-      report_fault(*on.queue);
+      producer->report_fault();
+      on.queue->report_fault();
+      started().queues.report_graph_faults();
     }
+  }
+
+  std::shared_ptr<Marker> mark(const Stream& stream) override {
+    const Enqueueing on(*this, stream);
+    return std::make_shared<GpuMarker>(started().queues, on.queue);
   }
 
   std::shared_ptr<Queue> create_queue() override {
     const Enqueueing on(*this, {});
-    auto queue = std::make_shared<GpuQueue>(*this, context(), GpuQueue::Kind::owned, nullptr);
-    std::erase_if(owned_, [](const auto& entry) { return entry.second.expired(); });
-    owned_[queue->handle()] = queue;
-    return queue;
+    return started().queues.create();
   }
 
   void synchronize(const Stream& stream) override {
     Enqueueing on(*this, stream);
     driver_.check(on.wait(), "waiting for a stream");
-    report_fault(*on.queue);
+    on.queue->report_fault();
+    started().queues.report_graph_faults();
   }
 
   void synchronize_all() override {
@@ -156,11 +167,7 @@ class GpuBackend : public Backend {
     on.lock.unlock();
     driver_.check(driver_.context_synchronize(), "waiting for the device");
     on.lock.lock();
-    report_fault(*legacy_);
-    for (const auto& [id, queue] : borrowed_) report_fault(*queue);
-    for (const auto& [handle, entry] : owned_) {
-      if (const auto queue = entry.lock()) report_fault(*queue);
-    }
+    started().queues.report_all_faults();
   }
 
  private:
@@ -169,7 +176,9 @@ class GpuBackend : public Backend {
     Enqueueing(GpuBackend& backend, const Stream& stream)
         : scope(backend.context()),
           lock(backend.context().mutex),
-          queue(backend.queue_for(stream)) {}
+          queue(backend.started().queues.find(stream)) {
+      if (!queue->is_captured()) backend.context().release_what_waited();
+    }
 
     /// Waits for the stream, and lets other threads enqueue meanwhile.
     CUresult wait() {
@@ -184,55 +193,31 @@ class GpuBackend : public Backend {
     std::shared_ptr<GpuQueue> queue;
   };
 
-  Context& context() {
-    if (Context* ready = context_.load(std::memory_order_acquire)) return *ready;
-    StartedList& started = started_list();
-    const std::scoped_lock lock(started.mutex);
-    if (context_ == nullptr) {
-      context_ = new Context(driver_, device_, properties.memory_bytes);
-      started.backends.push_back(this);
-    }
-    return *context_;
-  }
+  /// What only exists once the device has been used.
+  struct Started {
+    explicit Started(GpuBackend& backend)
+        : context(backend.driver_, backend.device_, backend.properties.memory_bytes),
+          queues(backend, context) {}
 
-  std::shared_ptr<GpuQueue> queue_for(const Stream& stream) {
-    if (const auto& owned = queue_of(stream)) {
-      if (&owned->backend() != this) {
-        throw Error(fmt::format("the stream belongs to {}, but the work is for {}",
-                                owned->backend().name, name));
-      }
-      return std::static_pointer_cast<GpuQueue>(owned);
-    }
-    CUstream handle = stream.handle();
-    if (handle == nullptr || handle == CU_STREAM_LEGACY) {
-      if (!legacy_) {
-        legacy_ =
-            std::make_shared<GpuQueue>(*this, context(), GpuQueue::Kind::legacy, CU_STREAM_LEGACY);
-      }
-      return legacy_;
-    }
-    if (const auto found = owned_.find(handle); found != owned_.end()) {
-      if (auto queue = found->second.lock()) return queue;
-    }
-    // Handles are reused and one of them differs by thread, but ids are unique.
-    unsigned long long id = 0;
-    driver_.check(driver_.stream_id(handle, &id), "identifying the stream");
-    if (const auto found = borrowed_.find(id); found != borrowed_.end()) return found->second;
-    if (borrowed_.size() == most_borrowed_streams) borrowed_.erase(borrowed_.begin());
-    auto queue = std::make_shared<GpuQueue>(*this, context(), GpuQueue::Kind::borrowed, handle);
-    return borrowed_[id] = std::move(queue);
-  }
+    Context context;
+    Queues queues;
+  };
 
-  static void report_fault(GpuQueue& queue) {
-    if (const auto fault = queue.take_fault()) throw fault_error(*fault);
+  Started& started() {
+    if (Started* ready = started_.load(std::memory_order_acquire)) return *ready;
+    StartedList& list = started_list();
+    const std::scoped_lock lock(list.mutex);
+    if (started_ == nullptr) {
+      started_ = new Started(*this);
+      list.backends.push_back(this);
+    }
+    return *started_;
   }
+  Context& context() { return started().context; }
 
   const Driver& driver_;
   CUdevice device_ = 0;
-  std::atomic<Context*> context_ = nullptr;
-  std::shared_ptr<GpuQueue> legacy_;
-  std::map<CUstream, std::weak_ptr<GpuQueue>> owned_;
-  std::map<unsigned long long, std::shared_ptr<GpuQueue>> borrowed_;
+  std::atomic<Started*> started_ = nullptr;
 };
 
 }  // namespace

@@ -12,8 +12,13 @@ GpuKernel::GpuKernel(Context& context, const KernelCode& code)
   std::array<char, 2048> log{};
   std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
   std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};
-  CUresult result = driver.module_load(&module_, code.image.c_str(), options.size(), options.data(),
-                                       values.data());
+  const auto load = [&](const std::string& image) {
+    return driver.module_load(&module_, image.c_str(), options.size(), options.data(),
+                              values.data());
+  };
+  // A driver that is older than the assembler refuses its cubins, but takes the PTX.
+  CUresult result = code.cubin.empty() ? CUDA_ERROR_NO_BINARY_FOR_GPU : load(code.cubin);
+  if (result != CUDA_SUCCESS) result = load(code.ptx);
   if (result == CUDA_SUCCESS) {
     result = driver.module_function(&function_, module_, code.entry.c_str());
     if (result == CUDA_SUCCESS) {
@@ -32,7 +37,8 @@ GpuKernel::~GpuKernel() {
   context_.clean_up([&] { context_.driver.module_unload(module_); });
 }
 
-CUresult GpuKernel::launch(const Launch& launch, ParameterWords& words, CUstream stream) const {
+CUresult GpuKernel::launch(const Launch& launch, ParameterWords& words,
+                           const GpuQueue& queue) const {
   CUlaunchAttribute early_start{};
   early_start.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
   early_start.value.programmaticStreamSerializationAllowed = 1;
@@ -43,9 +49,9 @@ CUresult GpuKernel::launch(const Launch& launch, ParameterWords& words, CUstream
                                      .blockDimY = 1,
                                      .blockDimZ = 1,
                                      .sharedMemBytes = static_cast<unsigned>(launch.shared_bytes),
-                                     .hStream = stream,
+                                     .hStream = queue.handle(),
                                      .attrs = &early_start,
-                                     .numAttrs = starts_early_ ? 1U : 0U};
+                                     .numAttrs = starts_early_ && !queue.is_captured() ? 1U : 0U};
   std::array<void*, 1> arguments{words.data()};
   return context_.driver.launch(&configuration, function_, arguments.data(), nullptr);
 }

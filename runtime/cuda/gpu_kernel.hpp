@@ -1,7 +1,6 @@
 #pragma once
 
-#include "runtime/cuda/context.hpp"
-#include "runtime/devices/backend.hpp"
+#include "runtime/cuda/queue.hpp"
 
 namespace vecc::detail {
 
@@ -13,7 +12,8 @@ class GpuKernel : public Kernel {
   GpuKernel& operator=(const GpuKernel&) = delete;
   ~GpuKernel() override;
 
-  [[nodiscard]] CUresult launch(const Launch& launch, ParameterWords& words, CUstream stream) const;
+  [[nodiscard]] CUresult launch(const Launch& launch, ParameterWords& words,
+                                const GpuQueue& queue) const;
 
  private:
   Context& context_;

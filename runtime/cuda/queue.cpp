@@ -3,6 +3,8 @@
 #include <bit>
 #include <utility>
 
+#include "runtime/devices/faults.hpp"
+
 namespace vecc::detail {
 namespace {
 
@@ -38,12 +40,19 @@ GpuQueue::~GpuQueue() {
     if (fault_.record != nullptr) {
       // A kernel may still write to the slot, and its next user must find it clear.
       driver.stream_synchronize(context_.janitor);
-      take_fault();
+      std::ignore = context_.take_fault(fault_);
       context_.return_fault_slot(fault_);
     }
     driver.event_destroy(latest_);
     if (kind_ == Kind::owned) driver.stream_destroy(handle_);
   });
+}
+
+bool GpuQueue::is_busy() const {
+  if (kind_ != Kind::legacy && kind_ != Kind::owned) return false;
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return context_.driver.capture_status(handle_, &status) == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT ||
+         status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 void GpuQueue::enqueued() {
@@ -53,7 +62,7 @@ void GpuQueue::enqueued() {
 
 void GpuQueue::precede(CUstream stream) {
   const Driver& driver = context_.driver;
-  if (kind_ != Kind::borrowed) {
+  if (kind_ == Kind::legacy || kind_ == Kind::owned) {
     driver.check(driver.event_record(latest_, handle_), "recording an event");
   }
   driver.check(driver.stream_wait(stream, latest_, 0), "ordering two streams");
@@ -68,20 +77,29 @@ CUdeviceptr GpuQueue::allocate(std::size_t bytes) {
     }
     bytes = smallest_block << index;
   }
-  const CUdeviceptr address = context_.allocate(bytes, handle_);
+  const CUdeviceptr address = context_.allocate(bytes, is_captured() ? context_.janitor : handle_);
+  if (is_captured())
+    context_.driver.check(context_.driver.stream_synchronize(context_.janitor),
+                          "allocating for a graph");
   enqueued();
   return address;
 }
 
-void GpuQueue::recycle(CUdeviceptr address, std::size_t bytes) {
+bool GpuQueue::keep_spare(CUdeviceptr address, std::size_t bytes) {
   const std::size_t index = size_class(bytes);
-  if (index < size_classes && spare_[index].size() < most_spare_blocks) {
-    spare_[index].push_back(address);
-  } else if (kind_ == Kind::borrowed) {
-    precede(context_.janitor);
-    context_.free(address, context_.janitor);
-  } else {
-    context_.free(address, handle_);
+  if (index >= size_classes || spare_[index].size() == most_spare_blocks) return false;
+  spare_[index].push_back(address);
+  return true;
+}
+
+void GpuQueue::recycle(CUdeviceptr address, std::size_t bytes) {
+  if (is_captured()) {
+    keep({reinterpret_cast<void*>(address), [&context = context_, address](void*) {
+            context.clean_up([&] { context.free(address, context.janitor); });
+          }});
+  } else if (!keep_spare(address, bytes)) {
+    if (kind_ == Kind::borrowed) precede(context_.janitor);
+    context_.free(address, kind_ == Kind::borrowed ? context_.janitor : handle_);
   }
 }
 
@@ -110,9 +128,9 @@ FaultSlot GpuQueue::fault_slot() {
   return fault_;
 }
 
-std::optional<FaultRecord> GpuQueue::take_fault() {
-  if (fault_.record == nullptr) return std::nullopt;
-  return context_.take_fault(fault_);
+void GpuQueue::report_fault() {
+  if (fault_.record == nullptr) return;
+  if (const auto fault = context_.take_fault(fault_)) throw fault_error(*fault);
 }
 
 }  // namespace vecc::detail

@@ -2,7 +2,7 @@
 
 #include <array>
 #include <memory>
-#include <optional>
+#include <set>
 #include <vector>
 
 #include "runtime/cuda/context.hpp"
@@ -18,6 +18,8 @@ class GpuQueue : public Queue {
     owned,
     /// The caller may destroy it between calls, so only a call that was given it uses its handle.
     borrowed,
+    /// One stream's part of a graph that is being captured. The graph owns it and all that it uses.
+    captured,
   };
 
   GpuQueue(Backend& backend, Context& context, Kind kind, CUstream handle);
@@ -29,6 +31,12 @@ class GpuQueue : public Queue {
   [[nodiscard]] CUstream handle() const override { return handle_; }
   [[nodiscard]] Context& context() const { return context_; }
 
+  [[nodiscard]] bool is_captured() const { return kind_ == Kind::captured; }
+  /// Whether its stream is being captured, so that using it would disturb someone's graph.
+  [[nodiscard]] bool is_busy() const;
+  /// A graph holds on to what its kernels use.
+  void keep(std::shared_ptr<const void> owner) { kept_.insert(std::move(owner)); }
+
   /// Follows whatever is enqueued, so that others can wait for it without the handle.
   void enqueued();
   /// Makes later work on `stream` wait for all that vecc has enqueued here.
@@ -37,14 +45,16 @@ class GpuQueue : public Queue {
   /// Memory for later work on this queue, and its return after the work so far.
   CUdeviceptr allocate(std::size_t bytes);
   void recycle(CUdeviceptr address, std::size_t bytes);
+  /// The same, if that needs no call to the driver.
+  bool keep_spare(CUdeviceptr address, std::size_t bytes);
 
   /// Scratch and tickets for the plan. Calls on one stream run in turn, so they share them.
   Workspace workspace(const Plan& plan);
 
   /// Where calls that do not wait report their faults.
   FaultSlot fault_slot();
-  /// The fault that a finished kernel reported, if any. It is reported once.
-  std::optional<FaultRecord> take_fault();
+  /// Throws the fault of a finished kernel, if there is one. It is thrown once.
+  void report_fault();
 
  private:
   struct Block {
@@ -63,6 +73,7 @@ class GpuQueue : public Queue {
   Block scratch_;
   Block tickets_;
   FaultSlot fault_;
+  std::set<std::shared_ptr<const void>> kept_;
   // The driver's pool costs a third of a launch, so small blocks are kept here.
   std::array<std::vector<CUdeviceptr>, size_classes> spare_;
 };

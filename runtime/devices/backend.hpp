@@ -42,6 +42,17 @@ class Queue {
   [[nodiscard]] virtual CUstream_st* handle() const = 0;
 };
 
+/// What is behind an Event.
+class Marker {
+ public:
+  virtual ~Marker() = default;
+  [[nodiscard]] virtual bool done() const { return true; }
+  virtual void synchronize() const {}
+  virtual void precede(const Stream&) const {}
+  /// Both are done, and of one backend.
+  [[nodiscard]] virtual double seconds_since(const Marker& earlier) const = 0;
+};
+
 /// A plan with its kernels loaded.
 struct Executable {
   Executable(const Signature& function, std::uint64_t tag)
@@ -91,6 +102,7 @@ class Backend {
   /// Copies between contiguous arrays of one type and size. Each is on this device or the host.
   virtual void copy(const AnyArray& to, const AnyArray& from, const Stream& stream) = 0;
 
+  virtual std::shared_ptr<Marker> mark(const Stream& stream) = 0;
   /// Null where streams mean nothing.
   virtual std::shared_ptr<Queue> create_queue() { return nullptr; }
   /// These wait, and throw any fault that has not been reported.

@@ -5,6 +5,7 @@
 #include <vecc/error.hpp>
 
 #include "runtime/cpu/cpu_backend.hpp"
+#include "runtime/cuda/driver.hpp"
 #include "runtime/cuda/gpu_backend.hpp"
 
 namespace vecc {
@@ -34,6 +35,11 @@ Device Device::named(std::string_view name) {
     if (error == std::errc{} && stop == end) return cuda(ordinal);
   }
   throw Error(fmt::format("unknown device '{}'; use auto, cpu, cuda or cuda:N", name));
+}
+
+Device Device::holding(const void* address) {
+  const std::optional<int> ordinal = detail::gpu_holding(address);
+  return ordinal ? cuda(*ordinal) : cpu();
 }
 
 std::vector<Device> Device::all() {

@@ -22,9 +22,10 @@ using HostKernel = void (*)(const std::uint64_t* words, std::int64_t task, std::
 inline constexpr int dependent_launch_architecture = 90;
 
 struct KernelCode {
-  std::string image;  ///< PTX or a cubin.
+  std::string ptx;
+  std::string cubin;  ///< The same kernel, if it was assembled ahead of time.
   std::string entry;
-  int architecture = 0;  ///< What `image` was compiled for.
+  int architecture = 0;  ///< What it was compiled for.
   HostKernel host = nullptr;
   std::shared_ptr<void> host_owner;
 };

@@ -112,6 +112,7 @@ std::vector<Variant> standard_variants(const Signature& signature, const Tuning&
   const auto add = [&](Variant variant, bool wide) {
     variant.lanes = wide ? widest_lanes(signature, variant, tuning) : 1;
     variant.groups = best_groups(signature, variant, tuning);
+    variant.strides = !tuning.gpu || variants.empty();
     if (variant.groups > 0 && std::ranges::find(variants, variant) == variants.end()) {
       variants.push_back(std::move(variant));
     }
@@ -128,7 +129,6 @@ std::vector<Variant> standard_variants(const Signature& signature, const Tuning&
   add(general, true);
   Variant flat = general;
   flat.rank = 1;
-  flat.strides = !tuning.gpu;
   add(flat, true);
   if (has_core_operands(signature)) return variants;
 

@@ -45,7 +45,7 @@ int best_groups(const Signature& signature, const Variant& variant, const Tuning
 /// Bytes of shared memory for each element of a transposed tile.
 int staged_bytes(const Signature& signature, const Variant& variant);
 
-/// What is compiled ahead of time. The first is right for every call.
+/// What is compiled ahead of time. The first is right for every call and any grid.
 std::vector<Variant> standard_variants(const Signature& signature, const Tuning& tuning);
 
 }  // namespace vecc::detail

@@ -29,15 +29,7 @@ bool runs_on(const Image& image, const DeviceProperties& device) {
   if (image.kind == Image::Kind::host) {
     return device.architecture == 0 && image.architecture <= device.vector_bytes;
   }
-  if (image.kind == Image::Kind::cubin && image.architecture / 10 != device.architecture / 10) {
-    return false;
-  }
-  return image.architecture <= device.architecture;
-}
-
-/// A cubin if one fits, since it needs no compiling; then the newest architecture.
-auto merit(const Image& image) {
-  return std::pair(image.kind == Image::Kind::cubin, image.architecture);
+  return image.kind == Image::Kind::ptx && image.architecture <= device.architecture;
 }
 
 class BuiltInstance : public Instance {
@@ -67,8 +59,14 @@ class BuiltInstance : public Instance {
       return code;
     }
     code.architecture = image->architecture;
-    if (image->kind == Image::Kind::ptx) code.image = contents_.header;
-    code.image += contents_.images.substr(image->offset, image->size);
+    code.ptx = contents_.header;
+    code.ptx += contents_.images.substr(image->offset, image->size);
+    for (const Image& cubin : kernel->images) {
+      if (cubin.kind == Image::Kind::cubin && cubin.architecture == image->architecture &&
+          cubin.architecture / 10 == device.architecture / 10) {
+        code.cubin = contents_.images.substr(cubin.offset, cubin.size);
+      }
+    }
     return code;
   }
 
@@ -80,8 +78,9 @@ class BuiltInstance : public Instance {
     for (const Manifest::Kernel& kernel : instance_.kernels) {
       for (const Image& image : kernel.images) {
         if (!runs_on(image, device)) continue;
-        if (!matches.empty() && merit(image) > merit(*matches[0].second)) matches.clear();
-        if (matches.empty() || merit(image) == merit(*matches[0].second)) {
+        if (!matches.empty() && image.architecture > matches[0].second->architecture)
+          matches.clear();
+        if (matches.empty() || image.architecture == matches[0].second->architecture) {
           matches.emplace_back(&kernel, &image);
         }
       }
@@ -99,10 +98,8 @@ class BuiltInstance : public Instance {
     std::set<std::string> held;
     for (const Manifest::Kernel& kernel : instance_.kernels) {
       for (const Image& image : kernel.images) {
-        if (image.kind == Image::Kind::host) continue;
-        const bool ptx = image.kind == Image::Kind::ptx;
-        held.insert(fmt::format("{} for sm_{}{}", ptx ? "PTX" : "a cubin", image.architecture,
-                                ptx ? " and later" : ""));
+        if (image.kind == Image::Kind::ptx)
+          held.insert(fmt::format("PTX for sm_{} and later", image.architecture));
       }
     }
     throw Error(

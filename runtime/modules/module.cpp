@@ -1,6 +1,9 @@
+#include <map>
+#include <mutex>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <vecc/module.hpp>
+#include <vecc/generated.hpp>
 
 #include "runtime/call/function_state.hpp"
 #include "runtime/interface/read_file.hpp"
@@ -31,6 +34,19 @@ Function Module::operator[](std::string_view name) const {
 }
 
 std::vector<Function> Module::functions() const { return state_->functions; }
+
+const Function& detail::library_function(const EmbeddedLibrary& library, const char* name) {
+  struct Opened {
+    std::mutex mutex;
+    std::map<const EmbeddedLibrary*, Module> modules;
+    std::map<std::pair<const EmbeddedLibrary*, std::string>, Function> functions;
+  };
+  static auto* const opened = new Opened;  // Never destroyed: globals may make calls at exit.
+  const std::scoped_lock lock(opened->mutex);
+  if (!opened->modules.contains(&library)) opened->modules.emplace(&library, open_library(library));
+  return opened->functions.try_emplace({&library, name}, opened->modules.at(&library)[name])
+      .first->second;
+}
 
 Module load(const std::filesystem::path& path) {
   constexpr std::size_t largest_module = std::size_t{1} << 30;

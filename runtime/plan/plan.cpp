@@ -22,8 +22,7 @@ Variant closest_offered(const Choice& ideal, const Resources& resources) {
                       variant.schedule != ideal.variant.schedule,
                       variant.schedule == Schedule::transposed,
                       variant.crosses_rows != ideal.variant.crosses_rows,
-                      (variant.lanes > 1) != (ideal.variant.lanes > 1),
-                      ideal.variant.strides && !variant.strides, variant.rank == any_rank);
+                      (variant.lanes > 1) != (ideal.variant.lanes > 1), variant.rank == any_rank);
   };
   const auto best = std::ranges::min_element(*resources.offered, {}, distance);
   if (best == resources.offered->end() || !serves(*best, ideal.job, resources.tuning)) {

@@ -1,7 +1,10 @@
 add_executable(runtime_tests
+  api_test.cpp
+  cache_test.cpp
   calls_test.cpp
   cases_test.cpp
   faults_test.cpp
+  graph_test.cpp
   large_test.cpp
   maps_test.cpp
   math_test.cpp

@@ -75,7 +75,7 @@ TEST(Ptx, OpensAsEditorsSaveIt) {
     const auto source = detail::open_ptx(std::move(text), "m.ptx");
     const auto instance = source->instantiate(0, std::array{DType::f32});
     const DeviceProperties gpu{.model = "", .architecture = 90};
-    return instance->code(instance->offered(gpu)->back(), gpu).image;
+    return instance->code(instance->offered(gpu)->back(), gpu).ptx;
   };
   EXPECT_EQ(first_kernel("\xEF\xBB\xBF" + boost::replace_all_copy(ptx, "\n", "\r\n")),
             first_kernel(ptx));

@@ -195,6 +195,12 @@ detail::Driver make_driver() {
   d.event_create = [](CUevent* event, unsigned) { return new_handle(event); };
   d.event_destroy = succeed;
   d.event_record = succeed;
+  d.event_query = succeed;
+  d.event_synchronize = succeed;
+  d.event_elapsed = [](float* milliseconds, CUevent, CUevent) { return give(milliseconds, 0.0F); };
+  d.capture_mode = succeed;
+  d.capture_status = succeed;
+  d.capture_info = succeed;
   return d;
 }
 

@@ -67,7 +67,7 @@ detail::KernelCode make_image(const codegen::KernelRequest& request, const Devic
   const std::string object = codegen::compile_host(request, SimulatedGpu());
   detail::KernelCode code;
   code.entry = request.entry;
-  code.image = fmt::format("{}\n{}", object.size(), object);
+  code.ptx = fmt::format("{}\n{}", object.size(), object);
   return code;
 }
 
@@ -95,7 +95,7 @@ std::shared_ptr<detail::KernelSource> compile(std::string text, std::string name
 detail::KernelCode load_kernel(const char* image, const std::string& entry) {
   if (image[0] == '.') {
     const detail::KernelCode rebuilt = rebuild_builtin(entry);
-    return load_kernel(rebuilt.image.c_str(), rebuilt.entry);
+    return load_kernel(rebuilt.ptx.c_str(), rebuilt.entry);
   }
   char* end = nullptr;
   const std::size_t size = std::strtoul(image, &end, 10);

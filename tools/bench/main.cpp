@@ -123,9 +123,10 @@ void serve(const Module& module, Device device, const std::vector<Workload>& wor
 bool run(int argc, char** argv) {
   Settings settings;
   CLI::App app("Times vecc on random data that is already on the device.", "vecc_bench");
-  app.add_option("WORD", settings.words,
-                 "Workloads: names, patterns such as 'row_*', maps or reductions (default: all).\n"
-                 "With --function, its arguments: 2.5, f32:2^20x3, or f32:64x32:T to transpose");
+  app.add_option(
+      "WORD", settings.words,
+      "Workloads: names, patterns such as 'row_*', maps, reductions or small (default: all).\n"
+      "With --function, its arguments: 2.5, f32:2^20x3, or f32:64x32:T to transpose");
   app.add_option("--module", settings.module, "A .vec or .ptx file (default: workloads.vec)");
   app.add_option("--device", settings.device, "auto, cpu, cuda or cuda:N");
   auto* function = app.add_option("--function", settings.function, "Time this call, unchecked");

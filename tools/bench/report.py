@@ -57,7 +57,8 @@ def failures(rows: list[Row]) -> list[str]:
 
 def _microseconds(reply: Reply) -> str:
     if "seconds" in reply:
-        return f"{reply['seconds'] * 1e6:.0f}"
+        microseconds = reply["seconds"] * 1e6
+        return f"{microseconds:.{2 if microseconds < 20 else 0}f}"
     return "failed" if "error" in reply else "-"
 
 

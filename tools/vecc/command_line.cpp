@@ -28,6 +28,14 @@ std::string device_complaint(const std::string& name) {
   return known ? "" : fmt::format("expected auto, cpu, cuda or cuda:N, not '{}'", name);
 }
 
+void add_types_option(CLI::App& app, std::vector<DType>& types) {
+  app.add_option("--types", "Types for generic functions (default: f32,f64,i32,i64)")
+      ->delimiter(',')
+      ->take_all()
+      ->each([&](const std::string& name) { types.push_back(parse_type(name)); })
+      ->type_name("T,...");
+}
+
 void add_compile_options(CLI::App& app, CompileRequest& request) {
   static const std::map<std::string, codegen::Emit> formats{
       {"ptx", codegen::Emit::ptx}, {"cubin", codegen::Emit::cubin}, {"llvm", codegen::Emit::llvm}};
@@ -44,11 +52,28 @@ void add_compile_options(CLI::App& app, CompileRequest& request) {
         request.emit = formats.at(name);
       })
       ->type_name("ptx|cubin|llvm");
-  app.add_option("--types", "Types for generic functions (default: f32,f64,i32,i64)")
+  add_types_option(app, request.types);
+}
+
+CLI::App* add_library_command(CLI::App& app, LibraryRequest& request) {
+  CLI::App* command = app.add_subcommand("library", "Compile to a C++ header and an object file");
+  command->add_option("FILE", request.sources, "The .vec files")->required()->type_name("");
+  command->add_option("--header", request.header, "Where to write the header")
+      ->required()
+      ->type_name("OUT.hpp");
+  command->add_option("--object", request.object, "Where to write the object file")
+      ->required()
+      ->type_name("OUT.o");
+  command
+      ->add_option("--namespace", request.name_space,
+                   "For the functions (default: the header's name)")
+      ->type_name("NAME");
+  command->add_option("--arch", request.architectures, "The GPUs to build for (default: all)")
       ->delimiter(',')
-      ->take_all()
-      ->each([&](const std::string& name) { request.types.push_back(parse_type(name)); })
-      ->type_name("T,...");
+      ->allow_extra_args(false)
+      ->type_name("ARCH,...");
+  add_types_option(*command, request.types);
+  return command;
 }
 
 CLI::App* add_call_command(CLI::App& app, const char* name, const char* summary,
@@ -94,13 +119,15 @@ void reject_unknown_command(const std::string& word) {
   if (word.empty() || word.find_first_of("./") != std::string::npos) return;
   if (std::filesystem::exists(word, unreadable)) return;
   throw UsageError(fmt::format(
-      "'{}' is neither a file nor a command (run, explain, bench, check or devices)", word));
+      "'{}' is neither a file nor a command (run, explain, bench, check, library or devices)",
+      word));
 }
 
 }  // namespace
 
 bool execute(const std::vector<std::string>& words) {
   CompileRequest compile;
+  LibraryRequest library;
   CallRequest call;
   std::vector<std::string> checked;
   bool as_json = false;
@@ -115,6 +142,7 @@ bool execute(const std::vector<std::string>& words) {
   const CLI::App* bench = add_call_command(app, "bench", "Time a call", call);
   CLI::App* check = app.add_subcommand("check", "Report the errors in .vec files");
   check->add_option("FILE", checked, "The files to check")->required()->type_name("");
+  const CLI::App* makes_library = add_library_command(app, library);
   const CLI::App* devices = app.add_subcommand("devices", "List the GPUs and the CPU");
   app.footer(examples);
 
@@ -143,6 +171,7 @@ bool execute(const std::vector<std::string>& words) {
                                  app.parse_order().front()->get_name()));
   }
   if (*check) return check_files(checked);
+  if (*makes_library) compile_library(library);
   if (*run) run_call(call);
   if (*explain) explain_call(call, as_json);
   if (*bench) bench_call(call);

@@ -19,6 +19,15 @@ struct CompileRequest {
   std::vector<DType> types;
 };
 
+struct LibraryRequest {
+  std::vector<std::string> sources;
+  std::string header;
+  std::string object;
+  std::string name_space;
+  std::vector<std::string> architectures;
+  std::vector<DType> types;
+};
+
 struct CallRequest {
   std::string module;
   std::string function;
@@ -30,6 +39,7 @@ struct CallRequest {
 };
 
 void compile_file(const CompileRequest& request);
+void compile_library(const LibraryRequest& request);
 /// Reports the diagnostics of every file, and returns whether there were none.
 bool check_files(const std::vector<std::string>& sources);
 void run_call(const CallRequest& request);

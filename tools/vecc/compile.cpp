@@ -24,20 +24,32 @@ int native_architecture() {
   return best;
 }
 
-int architecture_for(const CompileRequest& request) {
-  if (request.architecture.empty()) {
-    if (request.emit != codegen::Emit::cubin) return codegen::BuildOptions().architecture;
-    throw UsageError("a cubin serves one architecture: add --arch sm_90, say, or --arch native");
-  }
-  if (request.architecture == "native") return native_architecture();
+int parse_architecture(const std::string& text) {
+  if (text == "native") return native_architecture();
   std::string names;
   for (const int known : codegen::known_architectures()) {
     const std::string name = fmt::format("sm_{}", known);
-    if (name == request.architecture) return known;
+    if (name == text || std::to_string(known) == text) return known;
     names += ", " + name;
   }
-  throw UsageError(
-      fmt::format("unknown architecture '{}'; choose from native{}", request.architecture, names));
+  throw UsageError(fmt::format("unknown architecture '{}'; choose from native{}", text, names));
+}
+
+int architecture_for(const CompileRequest& request) {
+  if (!request.architecture.empty()) return parse_architecture(request.architecture);
+  if (request.emit != codegen::Emit::cubin) return codegen::BuildOptions().architecture;
+  throw UsageError("a cubin serves one architecture: add --arch sm_90, say, or --arch native");
+}
+
+void refuse_to_overwrite(const std::filesystem::path& output, const std::string& other) {
+  if (is_same_file(output, other))
+    throw UsageError(fmt::format("the output would overwrite {}", other));
+}
+
+void write(const std::filesystem::path& path, const std::string& contents) {
+  OutputFile file(path, contents.size());
+  std::ranges::copy(contents, file.bytes().begin());
+  file.commit();
 }
 
 std::filesystem::path output_path(const CompileRequest& request) {
@@ -58,14 +70,26 @@ std::filesystem::path output_path(const CompileRequest& request) {
 
 void compile_file(const CompileRequest& request) {
   const std::filesystem::path output = output_path(request);
-  if (is_same_file(output, request.source)) {
-    throw UsageError(fmt::format("the output would overwrite {}", request.source));
-  }
+  refuse_to_overwrite(output, request.source);
   const codegen::BuildOptions options{architecture_for(request), request.emit, request.types};
-  const std::string code = codegen::build(read_source(request.source), request.source, options);
-  OutputFile file(output, code.size());
-  std::ranges::copy(code, file.bytes().begin());
-  file.commit();
+  write(output, codegen::build(read_source(request.source), request.source, options));
+}
+
+void compile_library(const LibraryRequest& request) {
+  refuse_to_overwrite(request.object, request.header);
+  codegen::LibraryOptions options{request.name_space, {}, request.types};
+  if (options.name_space.empty()) options.name_space = std::filesystem::path(request.header).stem();
+  for (const std::string& name : request.architectures)
+    options.architectures.push_back(parse_architecture(name));
+  std::vector<codegen::Source> sources;
+  for (const std::string& path : request.sources) {
+    refuse_to_overwrite(request.header, path);
+    refuse_to_overwrite(request.object, path);
+    sources.push_back({read_source(path), path});
+  }
+  const codegen::Library library = codegen::build_library(sources, options);
+  write(request.object, library.object);
+  write(request.header, library.header);
 }
 
 bool check_files(const std::vector<std::string>& sources) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include <vecc/module.hpp>
+#include <vecc/vecc.hpp>
 
 namespace vecc {
 

@@ -56,6 +56,9 @@ class AnyArray {
   /// where the strides do not allow the shape.
   [[nodiscard]] AnyArray reshape(const Dims& shape) const;
 
+  /// The same elements, which cannot be written through the result.
+  [[nodiscard]] AnyArray read_only() const;
+
   /// A copy in C order on `device`. A copy to the host waits for the data.
   [[nodiscard]] AnyArray copy_to(Device device, const Stream& stream = {}) const;
   /// Overwrites the elements with those of `source`, which has the same type and shape.

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <type_traits>
 #include <utility>
 #include <variant>
 #include <vector>
 
-#include <vecc/any_array.hpp>
+#include <vecc/array_like.hpp>
 
 namespace vecc {
 
@@ -23,7 +24,10 @@ struct NumberList {
 /// One argument of a call: an array, a plain number or a list of them.
 class Argument {
  public:
-  Argument(const AnyArray& array) : value_(array) {}
+  /// It refers to a container's memory, which must outlive the call.
+  template <ArrayLike T>
+  Argument(T&& array)
+      : value_(as_array(array)) {}  // NOLINT(bugprone-forwarding-reference-overload)
   Argument(Number number) : value_(number) {}
   Argument(NumberList list) : value_(std::move(list)) {}
   template <Element T>
@@ -76,13 +80,22 @@ class Axes {
   bool all_ = false;
 };
 
+/// The arrays that a call writes its results to: `x`, or `{x, y}`.
+class Outputs : public std::vector<AnyArray> {
+ public:
+  Outputs() = default;
+  Outputs(std::vector<AnyArray> arrays) : vector(std::move(arrays)) {}
+  template <ArrayLike... Arrays>
+  Outputs(Arrays&&... arrays) : vector{as_array(arrays)...} {}
+};
+
 /// What a call takes besides its arguments: `{.axis = 0, .keepdims = true}`.
 struct Options {
   Axes axis{};
   /// Keeps length 1 on the chosen axes of scalar results.
   bool keepdims = false;
   /// Where the results go, one array each. Without it, they get new memory.
-  std::vector<AnyArray> out{};
+  Outputs out{};
   /// Where to compute. The default is the GPU that holds an operand, else Device::automatic().
   std::optional<Device> device{};
   Stream stream{};

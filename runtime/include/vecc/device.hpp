@@ -40,6 +40,8 @@ class Device {
   static Device automatic();
   /// "auto", "cpu", "cuda" or "cuda:N".
   static Device named(std::string_view name);
+  /// The GPU whose memory `address` is in, else the CPU. It never starts the driver.
+  static Device holding(const void* address);
   /// Every GPU, then the CPU.
   static std::vector<Device> all();
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include <vecc/argument.hpp>
+#include <vecc/array.hpp>
 #include <vecc/error.hpp>
 
 namespace vecc {
@@ -46,6 +48,27 @@ struct Explanation {
   bool may_fault = false;
 };
 
+/// What a function of a module returns. It converts to an Array if there is one result.
+class Results : public std::vector<AnyArray> {
+ public:
+  explicit Results(std::vector<AnyArray> arrays) : vector(std::move(arrays)) {}
+
+  /// These throw Error if there is no such result, or its elements are not of type T.
+  template <Element T>
+  [[nodiscard]] Array<T> get(std::size_t index) const {
+    return Array<T>(checked(index, false));
+  }
+  template <Element T>
+  operator Array<T>() const {
+    return Array<T>(checked(0, true));
+  }
+  /// So that one call's result can be the next one's argument.
+  operator Argument() const { return checked(0, true); }
+
+ private:
+  [[nodiscard]] const AnyArray& checked(std::size_t index, bool only) const;
+};
+
 /// A public function of a module. Any thread may call it.
 class Function {
  public:
@@ -59,6 +82,41 @@ class Function {
   /// is there; otherwise they come back to the host.
   [[nodiscard]] std::vector<AnyArray> call(std::span<const Argument> arguments,
                                            const Options& options = {}) const;
+  /// The same, as `f(x, y, {.axis = 0})`. A variadic function could not take those braces.
+  Results operator()(const Options& options = {}) const { return Results(call({}, options)); }
+  Results operator()(const Argument& a, const Options& options = {}) const {
+    return Results(call({&a, 1}, options));
+  }
+  Results operator()(const Argument& a, const Argument& b, const Options& options = {}) const {
+    return Results(call(std::array{a, b}, options));
+  }
+  Results operator()(const Argument& a, const Argument& b, const Argument& c,
+                     const Options& options = {}) const {
+    return Results(call(std::array{a, b, c}, options));
+  }
+  Results operator()(const Argument& a, const Argument& b, const Argument& c, const Argument& d,
+                     const Options& options = {}) const {
+    return Results(call(std::array{a, b, c, d}, options));
+  }
+  Results operator()(const Argument& a, const Argument& b, const Argument& c, const Argument& d,
+                     const Argument& e, const Options& options = {}) const {
+    return Results(call(std::array{a, b, c, d, e}, options));
+  }
+  Results operator()(const Argument& a, const Argument& b, const Argument& c, const Argument& d,
+                     const Argument& e, const Argument& f, const Options& options = {}) const {
+    return Results(call(std::array{a, b, c, d, e, f}, options));
+  }
+  Results operator()(const Argument& a, const Argument& b, const Argument& c, const Argument& d,
+                     const Argument& e, const Argument& f, const Argument& g,
+                     const Options& options = {}) const {
+    return Results(call(std::array{a, b, c, d, e, f, g}, options));
+  }
+  Results operator()(const Argument& a, const Argument& b, const Argument& c, const Argument& d,
+                     const Argument& e, const Argument& f, const Argument& g, const Argument& h,
+                     const Options& options = {}) const {
+    return Results(call(std::array{a, b, c, d, e, f, g, h}, options));
+  }
+
   /// Checks and plans the same call without running it.
   [[nodiscard]] Explanation explain(std::span<const Argument> arguments,
                                     const Options& options = {}) const;

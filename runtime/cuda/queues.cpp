@@ -1,0 +1,106 @@
+#include "runtime/cuda/queues.hpp"
+
+#include <fmt/format.h>
+#include <vecc/error.hpp>
+
+namespace vecc::detail {
+namespace {
+
+/// vecc is not told when a borrowed stream is destroyed, so it forgets the oldest beyond these.
+constexpr std::size_t most_borrowed_streams = 256;
+
+template <class Map>
+void forget_expired(Map& queues) {
+  std::erase_if(queues, [](const auto& entry) { return entry.second.expired(); });
+}
+
+template <class Map>
+void report_faults(const Map& queues) {
+  for (const auto& [key, entry] : queues) {
+    if (const auto queue = entry.lock()) queue->report_fault();
+  }
+}
+
+/// The driver calls this once a graph and its launches are gone. It may not call the driver.
+void CUDA_CB release_graph_queue(void* owner) {
+  const std::unique_ptr<std::shared_ptr<GpuQueue>> queue(
+      static_cast<std::shared_ptr<GpuQueue>*>(owner));
+  Context& context = (*queue)->context();
+  context.release_later(std::move(*queue));
+}
+
+}  // namespace
+
+Queues::Queues(Backend& backend, Context& context) : backend_(backend), context_(context) {
+  const Context::Scope scope(context);
+  legacy_ = std::make_shared<GpuQueue>(backend, context, GpuQueue::Kind::legacy, CU_STREAM_LEGACY);
+}
+
+std::shared_ptr<GpuQueue> Queues::find(const Stream& stream) {
+  const auto& owned = Backend::queue_of(stream);
+  if (owned && &owned->backend() != &backend_) {
+    throw Error(fmt::format("the stream belongs to {}, but the work is for {}",
+                            owned->backend().name, backend_.name));
+  }
+  CUstream handle = stream.handle();
+  if (handle == nullptr || handle == CU_STREAM_LEGACY) return legacy_;
+
+  const Driver& driver = context_.driver;
+  CUstreamCaptureStatus status{};
+  cuuint64_t capture = 0;
+  CUgraph graph = nullptr;
+  driver.check(driver.capture_info(handle, &status, &capture, &graph, nullptr, nullptr),
+               "looking at the stream");
+  if (status == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
+    throw Error("the stream's graph capture has already failed");
+  if (status == CU_STREAM_CAPTURE_STATUS_ACTIVE) return of_capture(handle, capture, graph);
+
+  if (owned) return std::static_pointer_cast<GpuQueue>(owned);
+  if (const auto found = owned_.find(handle); found != owned_.end()) {
+    if (auto queue = found->second.lock()) return queue;
+  }
+  // Handles are reused and one of them differs by thread, but ids are unique.
+  unsigned long long id = 0;
+  driver.check(driver.stream_id(handle, &id), "identifying the stream");
+  if (const auto found = borrowed_.find(id); found != borrowed_.end()) return found->second;
+  if (borrowed_.size() == most_borrowed_streams) {
+    borrowed_.extract(borrowed_.begin()).mapped()->report_fault();
+  }
+  auto queue = std::make_shared<GpuQueue>(backend_, context_, GpuQueue::Kind::borrowed, handle);
+  return borrowed_[id] = std::move(queue);
+}
+
+std::shared_ptr<GpuQueue> Queues::of_capture(CUstream handle, cuuint64_t capture, CUgraph graph) {
+  if (auto known = captured_[{capture, handle}].lock()) return known;
+  forget_expired(captured_);
+  auto queue = std::make_shared<GpuQueue>(backend_, context_, GpuQueue::Kind::captured, handle);
+  auto owner = std::make_unique<std::shared_ptr<GpuQueue>>(queue);
+  const Driver& driver = context_.driver;
+  const char* doing = "giving memory to a graph";
+  CUuserObject object = nullptr;
+  driver.check(driver.user_object_create(&object, owner.get(), release_graph_queue, 1,
+                                         CU_USER_OBJECT_NO_DESTRUCTOR_SYNC),
+               doing);
+  std::ignore = owner.release();
+  driver.check(driver.graph_retain(graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE), doing);
+  captured_[{capture, handle}] = queue;
+  return queue;
+}
+
+std::shared_ptr<GpuQueue> Queues::create() {
+  auto queue = std::make_shared<GpuQueue>(backend_, context_, GpuQueue::Kind::owned, nullptr);
+  forget_expired(owned_);
+  owned_[queue->handle()] = queue;
+  return queue;
+}
+
+void Queues::report_graph_faults() const { report_faults(captured_); }
+
+void Queues::report_all_faults() const {
+  legacy_->report_fault();
+  for (const auto& [id, queue] : borrowed_) queue->report_fault();
+  report_faults(owned_);
+  report_graph_faults();
+}
+
+}  // namespace vecc::detail
