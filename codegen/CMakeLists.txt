@@ -34,6 +34,8 @@ add_library(vecc_codegen OBJECT
   machines/nvptx_math.cpp
   schedules/map.cpp
   schedules/row_walk.cpp
+  schedules/saved_states.cpp
+  schedules/staging.cpp
   schedules/team.cpp
   schedules/team_merge.cpp
   schedules/transposed.cpp

@@ -46,7 +46,8 @@ add_library(vecc_runtime_objects OBJECT
   plan/job.cpp
   plan/map.cpp
   plan/plan.cpp
-  plan/team.cpp)
+  plan/team.cpp
+  plan/team_geometry.cpp)
 target_include_directories(vecc_runtime_objects SYSTEM PRIVATE "${VECC_CUDA_INCLUDE_DIR}")
 target_link_libraries(vecc_runtime_objects PRIVATE vecc_internal)
 

@@ -25,6 +25,8 @@ Value compare(llvm::CmpInst::Predicate predicate, Value a, Value b) {
 
 Value extreme(llvm::Intrinsic::ID which, Value a, Value b) {
   match(a, b);
+  if (a.known() && b.known())
+    return (*a.known() < *b.known()) == (which == llvm::Intrinsic::smin) ? a : b;
   return a.builder().wrap(a.builder().CreateBinaryIntrinsic(which, a, b));
 }
 
@@ -227,6 +229,10 @@ Values Builder::loop(const Values& initial,
 
 Values Builder::for_range(Value begin, Value end, Value step, const Values& initial,
                           llvm::function_ref<Values(Value, const Values&)> body) {
+  if (begin.known() && end.known() && step.known() &&
+      *begin.known() + *step.known() >= *end.known()) {
+    return *begin.known() < *end.known() ? body(begin, initial) : initial;
+  }
   Values state = initial;
   state.push_back(begin);
   state = loop(state, [&](Values carried, ContinueIf continue_if) {

@@ -18,14 +18,6 @@ std::vector<int> count_uses(const ir::Function& function) {
   return uses;
 }
 
-std::optional<std::int64_t> fixed_length(const detail::Extent& extent, const Variant& variant) {
-  const bool open = std::ranges::any_of(extent.terms, [&](const detail::Extent::Term& term) {
-    return term.kind == detail::Extent::Kind::dimension &&
-           variant.dimensions[term.value] == detail::any_length;
-  });
-  return open ? std::nullopt : extent.evaluate(variant.dimensions);
-}
-
 }  // namespace
 
 std::vector<ir::NodeId> roots_of(const ir::Store& store) {
@@ -61,12 +53,20 @@ Value Kernel::dimension(int index) {
   return fixed == detail::any_length ? word(detail::ParameterLayout::dimension(index)) : i64(fixed);
 }
 
+std::optional<std::int64_t> Kernel::fixed_extent(int operand, int axis) const {
+  const detail::Extent& extent = signature.operands[operand].core[axis];
+  const bool open = std::ranges::any_of(extent.terms, [&](const detail::Extent::Term& term) {
+    return term.kind == detail::Extent::Kind::dimension &&
+           variant.dimensions[term.value] == detail::any_length;
+  });
+  return open ? std::nullopt : extent.evaluate(variant.dimensions);
+}
+
 Value Kernel::core_stride(int operand, int axis) {
-  const std::vector<detail::Extent>& core = signature.operands[operand].core;
   bool known = variant.operands[operand].packed;
   std::uint64_t stride = size_of(variant.operands[operand].stored);
-  for (const detail::Extent& later : std::span(core).subspan(axis + 1)) {
-    const auto length = fixed_length(later, variant);
+  for (int later = axis + 1; later < std::ssize(signature.operands[operand].core); ++later) {
+    const auto length = fixed_extent(operand, later);
     known &= length.has_value();
     stride *= length.value_or(0);
   }

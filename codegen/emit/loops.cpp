@@ -12,7 +12,7 @@ void append(std::vector<NodeId>& to, Nodes nodes) {
   to.insert(to.end(), nodes.begin(), nodes.end());
 }
 
-/// Gives the values of the next round. It may call `holds_if` once, with the loop's condition.
+/// Gives the values of the next round. It first gives `holds_if` the loop's condition, if any.
 using Round = llvm::function_ref<Values(Scope& round, Value index, const Values& carried,
                                         llvm::function_ref<void(Value)> holds_if)>;
 
@@ -103,7 +103,9 @@ Folds::Folds(const ir::Graph& graph, Nodes folds) {
     append(merge, fold.merge);
     append(sides, fold.left);
     append(right, fold.right);
+    if (fold.carries_fault) fault_sites.push_back(merge.size() - 2);
   }
+  if (fault_sites.size() < folds.size()) fault_sites.clear();
   append(sides, right);
 }
 
@@ -111,6 +113,12 @@ std::vector<NodeId> Folds::roots() const {
   std::vector<NodeId> all;
   for (const auto* nodes : {&start, &step, &close, &identity, &merge}) append(all, *nodes);
   return all;
+}
+
+Value Folds::still_matters(Kernel& k, const Values& total) const {
+  Value matters = k.boolean(fault_sites.empty());
+  for (const std::size_t site : fault_sites) matters = matters | equal(total[site], 0);
+  return matters;
 }
 
 Values Folds::merged(const Scope& scope, const Values& left, const Values& right) const {
@@ -150,7 +158,8 @@ Values emit_fold(Scope& scope, NodeId id) {
   }
   return run_rounds(scope, zero, opening.extent, ir::max_partial_elements,
                     spread(identity, opening.lanes),
-                    [&](Scope& round, Value begin, const Values& total, auto) {
+                    [&](Scope& round, Value begin, const Values& total, auto holds_if) {
+                      holds_if(folds.still_matters(scope.k, total));
                       const Value end = smaller(begin + ir::max_partial_elements, opening.extent);
                       return folds.closed_into(round, total, partial(round, begin, end));
                     });

@@ -17,7 +17,11 @@ struct Folds {
   [[nodiscard]] Values closed_into(const Scope& scope, const Values& total,
                                    const Values& state) const;
 
+  /// Whether any fold has yet to fault, in each lane. A bad bound must not keep a device busy.
+  [[nodiscard]] Value still_matters(Kernel& k, const Values& total) const;
+
   bool ordered = false;
+  std::vector<std::size_t> fault_sites;  ///< Among the totals. Empty unless every fold has one.
   std::vector<NodeId> partial, start, step, close, identity, merge;
   std::vector<NodeId> sides;  ///< The left variables, then the right ones.
 };

@@ -161,7 +161,7 @@ Items locate_items(Kernel& k, Value index, int lanes) {
     Place& place = items.places.emplace_back();
     place.operand = operand;
     place.group = access == Access::repeat || access == Access::value ? Group{} : group;
-    place.wide = k.has_access(operand, Access::wide);
+    place.wide = access == Access::staged ? k.boolean(true) : k.has_access(operand, Access::wide);
     place.stride = k.word(k.layout.stride(0, operand));
     if (items_are_lanes && access == Access::wide)
       place.stride = k.i64(size_of(stored_type(k, operand)));
@@ -176,6 +176,23 @@ Items locate_items(Kernel& k, Value index, int lanes) {
     }
   }
   return items;
+}
+
+void load_small_rows(Kernel& k, Items& items) {
+  constexpr std::int64_t most_elements = 32;
+  items.small_rows.resize(k.signature.input_count);
+  for (int input = 0; input < k.signature.input_count && k.signature.has_loops; ++input) {
+    const auto length =
+        k.signature.operands[input].core.size() == 1 ? k.fixed_extent(input, 0) : std::nullopt;
+    if (length.value_or(most_elements + 1) > most_elements ||
+        k.variant.operands[input].access == Access::staged)
+      continue;
+    Place place = items.places[input];
+    for (std::int64_t i = 0; i < *length; ++i) {
+      items.small_rows[input].push_back(load(k, place));
+      place.start = place.start + k.core_stride(input, 0);
+    }
+  }
 }
 
 void load_arguments(Kernel& k, Items& items, Value present) {

@@ -46,13 +46,19 @@ Value gather(Kernel& k, int operand, Value addresses, Value mask);
 /// The group of items that a thread is computing.
 struct Items {
   std::vector<Place> places;  ///< One for each operand; with core axes, of the first element.
-  Values arguments;           ///< One for each input. As loaded; absent for numbers and rows.
+  /// For each input with a few core elements, all of them in C order, so that loops find them in
+  /// registers. Empty for the others.
+  std::vector<Values> small_rows;
+  Values arguments;  ///< One for each input. As loaded; absent for numbers and rows.
 };
 
 /// Group number `index`, of `lanes` adjacent items.
 Items locate_items(Kernel& k, Value index, int lanes);
 /// Fills in `items.arguments`, which are undefined unless `present`.
 void load_arguments(Kernel& k, Items& items, Value present);
+
+/// Fills in `items.small_rows`.
+void load_small_rows(Kernel& k, Items& items);
 
 /// Splits a number of a group or tile into its coordinate on `axis`, and what is left for later
 /// axes.

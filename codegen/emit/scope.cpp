@@ -37,12 +37,14 @@ Scope Scope::inner() const {
   scope.depth_ = depth_ + 1;
   scope.run_index_ = run_index_;
   scope.run_ = run_;
+  scope.stepping_ = stepping_;
   return scope;
 }
 
 Scope Scope::one_lane(int lane) const {
   Scope scope = inner();
   scope.lane_ = lane;
+  scope.run_index_.reset();
   scope.active_ = active_.lane(lane);
   return scope;
 }
@@ -51,7 +53,8 @@ void Scope::bind(Nodes variables, const Values& values) {
   for (std::size_t i = 0; i < variables.size(); ++i) bind(variables[i], {values[i]});
 }
 
-void Scope::bind_run(NodeId index, const Group& group) {
+void Scope::bind_run(NodeId index, const Group& group, const Stepping& stepping) {
+  stepping_ = stepping;
   bind(index, {group.first + group.offsets(k)});
   run_index_ = index;
   run_ = group;
@@ -262,7 +265,13 @@ std::optional<Place> Scope::regular_place(int operand, Nodes positions) const {
   for (int axis = 0; axis < std::ssize(positions); ++axis) {
     const Value position = held(positions[axis]);
     const Value stride = k.core_stride(operand, axis);
-    place.start = place.start + (position.lane(0) * stride);
+    if (positions[axis] == run_index_) {
+      place.start = place.start + (stepping_.origin * stride);
+      for (int i = 0; i < stepping_.steps; ++i)
+        place.start = place.start + (stepping_.step * stride);
+    } else {
+      place.start = place.start + (position.lane(0) * stride);
+    }
     if (position.lanes() == 1) continue;
     if (place.group.lanes > 1 || !is_run(positions[axis])) return std::nullopt;
     place.group = run_;
@@ -287,7 +296,11 @@ Value Scope::compute_load(const ir::Node& node) {
   const Values positions = values(node.operands);
   const bool all_lanes_real = in_range.lanes() == 1 && (widest(positions) == 1 || active_.known());
   Value loaded;
-  if (const auto place = all_lanes_real ? regular_place(operand, node.operands) : std::nullopt) {
+  const std::int64_t known = positions[0].known().value_or(-1);
+  if (known >= 0 && !items_.small_rows.empty() && known < std::ssize(items_.small_rows[operand])) {
+    loaded = items_.small_rows[operand][known];
+  } else if (const auto place =
+                 all_lanes_real ? regular_place(operand, node.operands) : std::nullopt) {
     llvm::Type* type = k.memory_type_of(stored, place->group.lanes);
     loaded = k.update_if(in_range, {k.wrap(llvm::Constant::getNullValue(type))},
                          [&] { return Values{load(k, *place)}; })[0];

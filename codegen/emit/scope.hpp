@@ -15,6 +15,14 @@ namespace vecc::codegen {
 using ir::NodeId;
 using ir::Nodes;
 
+/// A group's first position as `origin + steps * step`. Groups with one origin then share the work
+/// of finding their addresses.
+struct Stepping {
+  Value origin;
+  Value step;
+  int steps = 0;
+};
+
 /// The values that are available at one place in the kernel. Code inside a branch or loop needs a
 /// scope of its own, since what it computes is not there afterwards.
 class Scope {
@@ -27,7 +35,7 @@ class Scope {
   void bind(NodeId id, Values results) { values_[id] = std::move(results); }
   void bind(Nodes variables, const Values& values);
   /// Binds an index to the positions of a group.
-  void bind_run(NodeId index, const Group& group);
+  void bind_run(NodeId index, const Group& group, const Stepping& stepping);
   /// Lanes where `active` fails are not really here, so their indices may be out of range.
   void restrict_to(Value active) { active_ = active_ & active; }
   [[nodiscard]] Value active() const { return active_; }
@@ -84,6 +92,7 @@ class Scope {
   int depth_ = 0;
   std::optional<NodeId> run_index_;
   Group run_;
+  Stepping stepping_;
 };
 
 }  // namespace vecc::codegen

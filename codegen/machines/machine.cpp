@@ -2,6 +2,13 @@
 
 namespace vecc::codegen {
 
+void Machine::copy_chunk(Builder& b, Value to, Value from) const {
+  constexpr int bytes = 16;
+  llvm::Value* chunk = b.CreateAlignedLoad(b.type_of(DType::u32, bytes / 4), from,
+                                           llvm::Align(wide_alignment(b, from, bytes)));
+  b.CreateAlignedStore(chunk, to, llvm::Align(wide_alignment(b, to, bytes)));
+}
+
 Value call_pure(Builder& b, const std::string& name, const Values& operands) {
   const std::vector<llvm::Type*> types(operands.size(), operands[0].type());
   llvm::FunctionCallee callee =

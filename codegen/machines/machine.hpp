@@ -36,6 +36,12 @@ class Machine {
   virtual Value shared_memory(Builder& b) const = 0;
   /// Waits for the block's threads. Returns whether `flag` was set in any.
   virtual Value barrier(Builder& b, Value flag) const = 0;
+  /// Waits for the cluster's threads, and makes what they wrote before it visible to each other.
+  virtual void cluster_barrier(Builder&) const {}
+  /// Starts copying 16 aligned bytes. They are there once this thread has called `finish_copies`.
+  virtual void copy_to_shared(Builder& b, Value to, Value from) const { copy_chunk(b, to, from); }
+  virtual void finish_copies(Builder&) const {}
+  void copy_chunk(Builder& b, Value to, Value from) const;
   /// The i32 `word` of the thread whose number differs from this one's by `mask`, in one warp.
   virtual Value shuffle_xor(Builder& b, Value word, Value mask) const = 0;
 

@@ -10,6 +10,7 @@ namespace {
 namespace intrinsic = llvm::Intrinsic;
 
 constexpr unsigned shared_address_space = 3;
+constexpr int first_async_copy_architecture = 80;
 
 Value call(Builder& b, intrinsic::ID id, llvm::ArrayRef<llvm::Value*> operands = {}) {
   return b.wrap(b.CreateIntrinsic(id, {}, operands));
@@ -65,6 +66,20 @@ Value Nvptx::barrier(Builder& b, Value flag) const {
     return call(b, intrinsic::nvvm_barrier_cta_red_or_aligned_all, {b.i32(0), flag});
   call(b, intrinsic::nvvm_barrier_cta_sync_aligned_all, {b.i32(0)});
   return flag;
+}
+
+void Nvptx::cluster_barrier(Builder& b) const {
+  call(b, intrinsic::nvvm_barrier_cluster_arrive);
+  call(b, intrinsic::nvvm_barrier_cluster_wait);
+}
+
+void Nvptx::copy_to_shared(Builder& b, Value to, Value from) const {
+  if (architecture_ < first_async_copy_architecture) return copy_chunk(b, to, from);
+  call(b, intrinsic::nvvm_cp_async_cg_shared_global_16, {to, from});
+}
+
+void Nvptx::finish_copies(Builder& b) const {
+  if (architecture_ >= first_async_copy_architecture) call(b, intrinsic::nvvm_cp_async_wait_all);
 }
 
 Value Nvptx::shuffle_xor(Builder& b, Value word, Value mask) const {

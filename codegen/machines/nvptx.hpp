@@ -19,6 +19,9 @@ class Nvptx : public Machine {
   Value block_threads(Builder& b) const override;
   Value shared_memory(Builder& b) const override;
   Value barrier(Builder& b, Value flag) const override;
+  void cluster_barrier(Builder& b) const override;
+  void copy_to_shared(Builder& b, Value to, Value from) const override;
+  void finish_copies(Builder& b) const override;
   Value shuffle_xor(Builder& b, Value word, Value mask) const override;
   void fence(Builder& b, bool host) const override;
   int wide_alignment(Builder&, Value, int bytes) const override { return bytes; }

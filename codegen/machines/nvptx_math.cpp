@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
 #include "codegen/machines/nvptx.hpp"
@@ -10,7 +12,7 @@ namespace intrinsic = llvm::Intrinsic;
 /// Whether libdevice has a version of the f32 operation on the hardware's approximations.
 bool has_fast_version(ir::Op op) {
   using enum ir::Op;
-  return op == exp || op == log || op == log2 || op == log10 || op == sin || op == cos || op == tan;
+  return op == log || op == log2 || op == log10 || op == sin || op == cos || op == tan;
 }
 
 Value number(Value like, double value) {
@@ -70,8 +72,14 @@ Value Nvptx::math(Builder& b, ir::Op op, const Values& operands, bool fast) cons
   const bool approximate = fast && type.isFloatTy() && has_fast_version(op);
   const std::string name = (approximate ? "__nv_fast_" : "__nv_") + c_name(op, type);
   return for_each_lane(operands, [&](const Values& scalars) {
-    return op == ir::Op::erf && type.isFloatTy() ? erf_f32(b, scalars[0])
-                                                 : call_pure(b, name, scalars);
+    if (op == ir::Op::erf && type.isFloatTy()) return erf_f32(b, scalars[0]);
+    if (op == ir::Op::exp && type.isFloatTy() && fast) {
+      // Results too small to be normal become zero, which saves three instructions in five.
+      llvm::Value* power =
+          b.CreateFMul(scalars[0], number(scalars[0], std::numbers::log2e_v<float>));
+      return b.wrap(b.CreateUnaryIntrinsic(intrinsic::nvvm_ex2_approx_ftz, power));
+    }
+    return call_pure(b, name, scalars);
   });
 }
 

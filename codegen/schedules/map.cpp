@@ -19,7 +19,9 @@ struct Loaded {
 void compute(Kernel& k, std::span<const Loaded> groups) {
   if (groups.empty()) return;
   k.when(groups[0].present, [&] {
-    Scope(k, groups[0].items).emit(k.function.stores[0]);
+    Items items = groups[0].items;
+    load_small_rows(k, items);
+    Scope(k, items).emit(k.function.stores[0]);
     compute(k, groups.subspan(1));
   });
 }

@@ -1,9 +1,18 @@
+//   while groups are left:
+//     take as many as one partial may hold
+//     for each whole round of them: load all, then visit all
+//     the same for the rest, with a guard on each
+//   visit the group that the end of the row cuts short, if it is this thread's
+
 #include "codegen/schedules/row_walk.hpp"
 
 #include <deque>
 
 namespace vecc::codegen {
 namespace {
+
+/// Rough instructions that a row of known length may be unrolled to.
+constexpr int unrolled_row_cost = 2048;
 
 /// A group of positions whose loads have been started.
 struct Step {
@@ -12,54 +21,98 @@ struct Step {
   Scope scope;
 };
 
-using Visit = llvm::function_ref<Values(std::deque<Step>& steps, const Values& carried)>;
+class Walk {
+ public:
+  using Visit = llvm::function_ref<Values(Step&, const Values&)>;
 
-void bind_indices(Scope& scope, Nodes indices, const Group& group) {
-  if (indices.size() == 1) return scope.bind_run(indices[0], group);
-  Value first = group.first;
-  for (std::size_t axis = indices.size(); axis-- > 1;) {
-    const Value extent = larger(scope.value(scope.k.graph[indices[axis]].operands[0]), 1);
-    scope.bind(indices[axis], {first % extent});
-    first = first / extent;
+  Walk(const Scope& scope, Nodes indices, Nodes roots, const RowShare& share, Visit visit)
+      : scope_(scope),
+        k_(scope.k),
+        indices_(indices),
+        roots_(roots),
+        share_(share),
+        visit_(visit),
+        whole_end_(share.end & -share.lanes),
+        groups_(divide_up(larger(whole_end_ - share.begin, 0), share.step)) {}
+
+  /// The whole groups in the share.
+  [[nodiscard]] Value groups() const { return groups_; }
+
+  /// Whether the share is known, and short enough to be straight-line code.
+  [[nodiscard]] bool unrolls() const {
+    const std::int64_t elements =
+        groups_.known().value_or(ir::max_partial_elements + 1) * share_.lanes;
+    return elements <= ir::max_partial_elements &&
+           elements * k_.signature.cost <= unrolled_row_cost && !k_.signature.has_loops;
   }
-  scope.bind(indices[0], {first});
-}
 
-void add_step(std::deque<Step>& steps, const Scope& scope, Nodes indices, Nodes roots,
-              const Group& group, Value present) {
-  Step& step = steps.emplace_back(Step{present, group, scope.inner()});
-  bind_indices(step.scope, indices, group);
-  const std::vector<NodeId> loads = step.scope.ready_loads(roots);
-  step.scope.bind(loads, scope.k.maybe(present, [&] { return step.scope.inner().values(loads); }));
-}
+  /// Visits `count` groups, the first of which is at position `first`.
+  [[nodiscard]] Values over(Value first, Value count, const Values& carried,
+                            bool at_most_one_round) const {
+    if (unrolls()) return round(first, static_cast<int>(*groups_.known()), {}, carried);
+    const int size = k_.variant.groups;
+    const auto whole = [&](Value position, const Values& before) {
+      return round(position, size, {}, before);
+    };
+    const Value rest = (count & (size - 1)).resized(32);
+    const Value rounds_end = first + ((count - rest) * share_.step);
+    const Values after =
+        at_most_one_round
+            ? k_.update_if(equal(rest, 0), carried, [&] { return whole(first, carried); })
+            : k_.for_range(first, rounds_end, share_.step * size, carried, whole);
+    if (size == 1) return after;
+    return k_.update_if(rest > 0, after, [&] { return round(rounds_end, size - 1, rest, after); });
+  }
 
-/// Visits the share a few groups at a time, loading them all before any is used.
-Values walk(const Scope& scope, Nodes indices, Nodes roots, const RowShare& share, Values carried,
-            Visit visit) {
-  Kernel& k = scope.k;
-  const int groups = k.variant.groups;
-  const Value whole_end = share.end & -share.lanes;
-  carried = k.for_range(
-      share.begin, whole_end, share.step * groups, carried, [&](Value first, const Values& before) {
-        const Value left =
-            smaller(whole_end - first, std::numeric_limits<std::int32_t>::max()).resized(32);
-        std::deque<Step> steps;
-        for (int i = 0; i < groups; ++i) {
-          const Value distance = share.step * i;
-          add_step(steps, scope, indices, roots, {share.lanes, first + distance, {}},
-                   i == 0 ? k.boolean(true) : distance < left);
-        }
-        return visit(steps, before);
-      });
-  if (share.lanes == 1) return carried;
+  /// Gives `visit_tail` the last group, if that is cut short and is in the share.
+  Values tail(const Values& carried, Visit visit_tail) const {
+    if (share_.lanes == 1) return carried;
+    const Value cut_short = whole_end_ < share_.end;
+    if (cut_short.known() == 0) return carried;
+    return k_.update_if(cut_short & share_.takes_tail & (share_.begin <= whole_end_), carried, [&] {
+      Step step = start({share_.lanes, whole_end_, share_.end}, {whole_end_, {}}, k_.boolean(true));
+      return visit_tail(step, carried);
+    });
+  }
 
-  const Value has_tail = share.takes_tail & (share.begin <= whole_end) & (whole_end < share.end);
-  return k.update_if(has_tail, carried, [&] {
+ private:
+  [[nodiscard]] Step start(const Group& group, const Stepping& stepping, Value present) const {
+    Step step{present, group, scope_.inner()};
+    if (indices_.size() == 1) {
+      step.scope.bind_run(indices_[0], group, stepping);
+    } else {
+      bind_element(step.scope, indices_, group.first);
+    }
+    const std::vector<NodeId> loads = step.scope.ready_loads(roots_);
+    step.scope.bind(loads, k_.maybe(present, [&] { return step.scope.inner().values(loads); }));
+    return step;
+  }
+
+  /// If `count` is given, only so many of the groups are there, and at least one.
+  [[nodiscard]] Values round(Value first, int size, Value count, Values carried) const {
     std::deque<Step> steps;
-    add_step(steps, scope, indices, roots, {share.lanes, whole_end, share.end}, k.boolean(true));
-    return visit(steps, carried);
-  });
-}
+    for (int i = 0; i < size; ++i) {
+      const Value position = first + (share_.step * i);
+      // Guarded loads cannot build on each other's addresses, unless the step is a constant.
+      const bool chains = !count.exists() || share_.step.known();
+      const Stepping stepping = chains ? Stepping{first, share_.step, i} : Stepping{position, {}};
+      steps.push_back(start({share_.lanes, position, {}}, stepping,
+                            count.exists() && i > 0 ? count > i : k_.boolean(true)));
+    }
+    for (Step& step : steps)
+      carried = k_.update_if(step.present, carried, [&] { return visit_(step, carried); });
+    return carried;
+  }
+
+  const Scope& scope_;
+  Kernel& k_;
+  Nodes indices_;
+  Nodes roots_;
+  const RowShare& share_;
+  Visit visit_;
+  Value whole_end_;
+  Value groups_;
+};
 
 /// Steps one partial through the lanes in order.
 Values step_in_sequence(Step& step, const Folds& folds, Values partial) {
@@ -74,35 +127,67 @@ Values step_in_sequence(Step& step, const Folds& folds, Values partial) {
 
 }  // namespace
 
+void bind_element(Scope& scope, Nodes indices, Value position) {
+  for (std::size_t axis = indices.size(); axis-- > 1;) {
+    const Value extent = larger(scope.value(scope.k.graph[indices[axis]].operands[0]), 1);
+    scope.bind(indices[axis], {position % extent});
+    position = position / extent;
+  }
+  scope.bind(indices[0], {position});
+}
+
 Values fold_share(Scope& scope, const Folds& folds, NodeId index, const RowShare& share,
                   int state_lanes) {
   Kernel& k = scope.k;
+  const bool in_sequence = state_lanes < share.lanes;
+  const auto visit = [&](Step& step, const Values& partial) {
+    if (in_sequence) return step_in_sequence(step, folds, partial);
+    return spread(step.scope.apply(folds.partial, partial, folds.step), state_lanes);
+  };
+  const Walk walk(scope, {&index, 1}, folds.step, share, visit);
   const Values start = spread(scope.values(folds.start), state_lanes);
-  const Values identity = spread(scope.values(folds.identity), state_lanes);
-  return walk(scope, {&index, 1}, folds.step, share, identity,
-              [&](std::deque<Step>& steps, const Values& total) {
-                Values partial = start;
-                for (Step& step : steps) {
-                  partial = k.update_if(step.present, partial, [&] {
-                    if (state_lanes < share.lanes) return step_in_sequence(step, folds, partial);
-                    return spread(step.scope.apply(folds.partial, partial, folds.step),
-                                  state_lanes);
-                  });
-                }
-                const Values merged = folds.closed_into(scope, total, partial);
-                const Value count = steps[0].group.count();
-                if (state_lanes == 1 || !count.exists()) return merged;
-                return select(k.lane_numbers(state_lanes) < count, merged, total);
-              });
+  Values total = spread(scope.values(folds.identity), state_lanes);
+
+  const int per_partial = ir::max_partial_elements / (in_sequence ? share.lanes : 1);
+  const auto partial_from = [&](Value done) {
+    return walk.over(share.begin + (done * share.step), smaller(walk.groups() - done, per_partial),
+                     start, per_partial == k.variant.groups);
+  };
+  // The first partial needs no merge. Where shares are known to be short, that is worth the code.
+  const bool peels = walk.unrolls() || stages_rows(k.variant);
+  if (peels) {
+    total = k.update_if(walk.groups() > 0, total, [&] {
+      return spread(scope.apply(folds.partial, partial_from(k.i64(0)), folds.close), state_lanes);
+    });
+  }
+  if (!walk.unrolls()) {
+    total.push_back(k.i64(peels ? per_partial : 0));
+    total = k.loop(total, [&](Values before, Builder::ContinueIf continue_if) {
+      const Value done = before.back();
+      before.pop_back();
+      continue_if((done < walk.groups()) & any(folds.still_matters(k, before)));
+      Values after = folds.closed_into(scope, before, partial_from(done));
+      after.push_back(done + per_partial);
+      return after;
+    });
+    total.pop_back();
+  }
+  return walk.tail(total, [&](Step& step, const Values& before) {
+    const Values merged = folds.closed_into(scope, before, visit(step, start));
+    return in_sequence ? merged
+                       : select(k.lane_numbers(state_lanes) < step.group.count(), merged, before);
+  });
 }
 
-void store_share(Scope& scope, const ir::Store& store, const RowShare& share) {
+void store_share(Scope& scope, const ir::Store& store, Nodes indices, const RowShare& share) {
   const std::vector<NodeId> roots = roots_of(store);
   scope.hoist(roots);
-  walk(scope, store.indices, roots, share, {}, [&](std::deque<Step>& steps, const Values&) {
-    for (Step& step : steps) scope.k.when(step.present, [&] { step.scope.emit(store); });
+  const auto visit = [&](Step& step, const Values&) {
+    step.scope.emit(store);
     return Values{};
-  });
+  };
+  const Walk walk(scope, indices, roots, share, visit);
+  walk.tail(walk.over(share.begin, walk.groups(), {}, false), visit);
 }
 
 }  // namespace vecc::codegen

@@ -19,7 +19,10 @@ struct RowShare {
 Values fold_share(Scope& scope, const Folds& folds, NodeId index, const RowShare& share,
                   int state_lanes);
 
+/// Binds the indices of a store to its element number `position`, in C order.
+void bind_element(Scope& scope, Nodes indices, Value position);
+
 /// Computes and writes the share's elements. Several indices count as one, in C order.
-void store_share(Scope& scope, const ir::Store& store, const RowShare& share);
+void store_share(Scope& scope, const ir::Store& store, Nodes indices, const RowShare& share);
 
 }  // namespace vecc::codegen

@@ -1,51 +1,70 @@
-// A tile is one part of the rows of one block of items. Each team has one group of those items.
+// A tile is one part of the rows of one block of items. Each team has one group of those items;
+// with staged rows, one after another of them.
 //
 //   for each phase:
 //     if an earlier launch finished it: load its totals
 //     else:
 //       fold the part, and merge across the team
-//       if there are several parts:
+//       in a cluster: merge across its blocks
+//       else if there are several parts:
 //         save the state and take a ticket; only the block with the last ticket goes on
 //         merge the saved states in their order
-//         if more than scalar results remain: save the totals for the next launch, and stop
+//         if there is another pass: save the totals for the next launch, and stop
 //   write the scalar results, and the part of each array result
 //
-// No block waits for another. All branches around a barrier are the same for the whole block:
-// teams past the last item take an empty share, and write nothing.
+// Outside a cluster, no block waits for another. All branches around a barrier are the same for the
+// whole block: teams past the last item take an empty share, and write nothing.
 
 #include <utility>
 
 #include "codegen/schedules/row_walk.hpp"
+#include "codegen/schedules/saved_states.hpp"
 #include "codegen/schedules/schedules.hpp"
-#include "codegen/schedules/team_merge.hpp"
+#include "codegen/schedules/staging.hpp"
 
 namespace vecc::codegen {
 namespace {
 
-/// Saved states that a thread loads before it merges any.
-constexpr int states_in_flight = 4;
+/// The store's indices that have a team for each position, or the others, which a team walks.
+std::vector<NodeId> indices_of(const Kernel& k, const ir::Store& store, bool spread) {
+  std::vector<NodeId> indices;
+  for (int axis = 0; axis < std::ssize(store.indices); ++axis) {
+    const bool is_spread =
+        k.variant.spreads && std::ranges::count(k.signature.element_axes, axis) > 0;
+    if (is_spread == spread) indices.push_back(store.indices[axis]);
+  }
+  return indices;
+}
 
-class TeamTile {
+Value element_count(Scope& scope, Nodes indices) {
+  Value count = scope.k.i64(1);
+  for (const NodeId index : indices) count = count * scope.value(scope.k.graph[index].operands[0]);
+  return count;
+}
+
+/// One team's work on one group of items.
+class TeamWork {
  public:
-  TeamTile(Kernel& kernel, const Seat& seat, Value tile)
+  TeamWork(Kernel& kernel, const TeamPlace& place, const Staging* staging)
       : k_(kernel),
-        seat_(seat),
+        place_(place),
+        seat_(place.seat),
         along_rows_(kernel.variant.schedule == detail::Schedule::rows),
-        item_lanes_(along_rows_ ? 1 : kernel.variant.lanes) {
-    Kernel& k = k_;
-    parts_ = k.variant.splits ? k.word(Word::parts).resized(32) : k.i32(1);
-    const Value groups = k.word(Word::groups);
-    const Values position = k.update_if(parts_ > 1, {tile, k.i32(0)}, [&] {
-      const Value item_blocks = divide_up(groups.resized(32), seat.slots);
-      return Values{(tile.resized(32) % item_blocks).resized(64), tile.resized(32) / item_blocks};
-    });
-    item_block_ = position[0];
-    part_ = position[1];
-    const Value wanted = (item_block_ * seat.slots) + seat.slot;
-    live_ = wanted < groups;
-    group_ = smaller(wanted, groups - 1);
-    items_ = locate_items(k, group_, item_lanes_);
-    load_arguments(k, items_, k.boolean(true));
+        phases_(kernel.function.phases),
+        walks_results_(walks_results(kernel.signature, kernel.variant)) {
+    Value item = place.group;
+    if (k_.variant.spreads) {
+      phases_.insert(phases_.end(), k_.function.element_phases.begin(),
+                     k_.function.element_phases.end());
+      Scope outside(k_, items_);
+      const Value elements = element_count(outside, indices_of(k_, k_.function.stores[1], true));
+      element_ = item % elements;
+      item = item / elements;
+    }
+    items_ = locate_items(k_, item, place.item_lanes);
+    if (staging != nullptr) staging->redirect(items_, item);
+    load_arguments(k_, items_, k_.boolean(true));
+    load_small_rows(k_, items_);
   }
 
   void emit() {
@@ -56,67 +75,80 @@ class TeamTile {
  private:
   /// `first_state` counts the state values of the phases before this one.
   void run_from(Scope& scope, std::size_t number, int first_state) {
+    if (k_.variant.spreads && number == k_.function.phases.size()) {
+      bind_element(scope, indices_of(k_, k_.function.stores[1], true), element_);
+    }
+    if (number == phases_.size()) return write_results(scope);
+    Values totals = run_phase(scope, number, first_state);
+    const Value goes_on = totals.back();
+    totals.pop_back();
+    auto next = totals.begin();
+    for (const NodeId fold : phases_[number].folds) {
+      const auto end = next + std::ssize(k_.graph.fold(fold).identity);
+      scope.bind(fold, Values(std::exchange(next, end), end));
+    }
+    k_.when(goes_on,
+            [&] { run_from(scope, number + 1, first_state + static_cast<int>(totals.size())); });
+  }
+
+  /// The totals, and then whether this block goes on.
+  Values run_phase(Scope& scope, std::size_t number, int first_state) {
     Kernel& k = k_;
-    if (number == k.function.phases.size()) return write_results(scope);
-    const ir::Phase& phase = k.function.phases[number];
+    const ir::Phase& phase = phases_[number];
     const Folds folds(k.graph, phase.folds);
     scope.hoist(folds.roots());
     const Value length = scope.value(k.graph[phase.index].operands[0]);
-    const Values identity = spread(scope.values(folds.identity), item_lanes_);
-    const bool is_last_stage =
-        number + 1 == k.function.phases.size() && !has_array_results(k.signature);
-
+    const SavedStates saved(scope, folds, place_, first_state,
+                            spread(scope.values(folds.identity), place_.item_lanes));
+    const auto own_part = [&] { return fold_part(scope, folds, phase.index, length); };
     const auto with = [](Values totals, Value goes_on) {
       totals.push_back(goes_on);
       return totals;
     };
+    if (k.variant.clustered) return with(saved.merge_in_cluster(own_part()), k.boolean(true));
+
+    const bool is_last_pass = number + 1 == phases_.size() && !walks_results_;
     const Value finished =
-        k.variant.splits && !is_last_stage ? k.word(Word::stage) > number : k.boolean(false);
-    Values totals = k.choose(
-        finished, [&] { return with(load_saved(first_state, parts_, identity), k.boolean(true)); },
+        k.variant.splits && !is_last_pass ? k.word(Word::stage) > number : k.boolean(false);
+    return k.choose(
+        finished, [&] { return with(saved.load(place_.parts), k.boolean(true)); },
         [&] {
-          const Values of_part = fold_part(scope, folds, phase.index, length);
-          return k.update_if(parts_ > 1, with(of_part, k.boolean(true)), [&] {
-            save(first_state, part_, of_part);
-            const Value is_last = take_ticket();
+          const Values of_part = own_part();
+          return k.update_if(place_.parts > 1, with(of_part, k.boolean(true)), [&] {
+            saved.save(place_.part, of_part);
+            const Value is_last = saved.take_ticket();
             const Values whole = k.update_if(is_last, of_part, [&] {
-              const Values merged = merge_parts(scope, folds, first_state, identity);
-              if (!is_last_stage) save(first_state, parts_, merged);
+              const Values merged = saved.merge_parts();
+              if (!is_last_pass) saved.save(place_.parts, merged);
               return merged;
             });
-            return with(whole, is_last_stage ? is_last : k.boolean(false));
+            return with(whole, is_last_pass ? is_last : k.boolean(false));
           });
         });
-
-    const Value goes_on = k.variant.splits ? totals.back() : k.boolean(true);
-    totals.pop_back();
-    auto next = totals.begin();
-    for (const NodeId fold : phase.folds) {
-      const auto end = next + std::ssize(k.graph.fold(fold).identity);
-      scope.bind(fold, Values(std::exchange(next, end), end));
-    }
-    k.when(goes_on,
-           [&] { run_from(scope, number + 1, first_state + static_cast<int>(totals.size())); });
   }
 
   /// This thread's share of this block's part of a row.
   RowShare share_of(Value length, int lanes, bool ordered) {
     Kernel& k = k_;
     const int per_round = lanes * k.variant.groups;
-    const auto piece = [&](const Values& range, Value count, Value which, Value granule) {
+    const auto piece = [&](const Values& range, Value each, Value which) {
+      const Value begin = smaller(range[0] + (each * which), range[1]);
+      return Values{begin, smaller(begin + each, range[1])};
+    };
+    const auto even_piece = [&](const Values& range, Value count, Value which, Value granule) {
       return k.update_if(count > 1, range, [&] {
-        const Value each = divide_up(range[1] - range[0], count.resized(64) * granule) * granule;
-        const Value begin = smaller(range[0] + (each * which), range[1]);
-        return Values{begin, smaller(begin + each, range[1])};
+        return piece(range, divide_up(range[1] - range[0], count.resized(64) * granule) * granule,
+                     which);
       });
     };
-    Values range{k.i64(0), select(live_, larger(length, 0), k.i64(0))};
-    range = piece(range, parts_, part_, seat_.team * per_round);
-    if (!ordered) {
+    Values range{k.i64(0), select(place_.live, larger(length, 0), k.i64(0))};
+    range = k.variant.clustered
+                ? piece(range, k.word(Word::staged), place_.part)
+                : even_piece(range, place_.parts, place_.part, seat_.team * per_round);
+    if (!ordered)
       return {range[0] + (seat_.member * lanes), range[1], seat_.team * lanes,
               equal(seat_.member, 0), lanes};
-    }
-    range = piece(range, seat_.team, seat_.member, k.i32(per_round));
+    range = even_piece(range, seat_.team, seat_.member, k.i32(per_round));
     return {range[0], range[1], k.i32(lanes), k.boolean(true), lanes};
   }
 
@@ -125,108 +157,79 @@ class TeamTile {
     const int row_lanes = along_rows_ ? k_.variant.lanes : 1;
     const bool lanes_fold_apart = along_rows_ && !k_.machine.is_gpu() && !folds.ordered;
     Values totals = fold_share(scope, folds, index, share_of(length, row_lanes, folds.ordered),
-                               lanes_fold_apart ? row_lanes : item_lanes_);
+                               lanes_fold_apart ? row_lanes : place_.item_lanes);
     if (lanes_fold_apart) totals = merge_lanes(scope, folds, totals);
     return merge_team(scope, folds, seat_, totals);
   }
 
-  Values merge_parts(const Scope& scope, const Folds& folds, int first_state,
-                     const Values& identity) {
-    Kernel& k = k_;
-    k.machine.fence(k, false);
-    const Value each = divide_up(parts_, seat_.team);
-    const Value begin = folds.ordered ? each * seat_.member : seat_.member;
-    const Value end = folds.ordered ? smaller(begin + each, parts_) : parts_;
-    const Value step = folds.ordered ? k.i32(1) : seat_.team;
-    const Values totals =
-        k.for_range(begin, end, step * states_in_flight, identity, [&](Value first, Values total) {
-          std::vector<Values> saved;
-          saved.reserve(states_in_flight);
-          for (int i = 0; i < states_in_flight; ++i) {
-            saved.push_back(
-                load_saved(first_state, smaller(first + (step * i), end - 1), identity));
-          }
-          for (int i = 0; i < states_in_flight; ++i) {
-            total =
-                folds.merged(scope, total, select(first + (step * i) < end, saved[i], identity));
-          }
-          return total;
-        });
-    return merge_team(scope, folds, seat_, totals);
-  }
-
-  /// Whether every other part of these items has been saved.
-  Value take_ticket() {
-    Kernel& k = k_;
-    k.barrier();
-    const Value is_last = k.update_if(equal(k.thread(), 0), {k.boolean(false)}, [&] {
-      k.machine.fence(k, false);
-      const Value counter =
-          k.address(k.word(Word::tickets)) + (item_block_ * sizeof(std::uint32_t));
-      const Value ticket =
-          k.wrap(k.CreateAtomicRMW(llvm::AtomicRMWInst::Add, counter, k.i32(1), llvm::Align(4),
-                                   llvm::AtomicOrdering::Monotonic));
-      const Value last = equal(ticket + 1, parts_);
-      k.when(last, [&] { k.CreateAlignedStore(k.i32(0), counter, llvm::Align(4), true); });
-      return Values{last};
-    })[0];
-    return k.machine.barrier(k, is_last);
-  }
-
-  // Scratch holds, for each state value, each part's state of each group, and then the totals.
-  std::pair<Value, Value> saved_at(int first_state, Value part) {
-    const int bytes = detail::state_slot_bytes * item_lanes_;
-    const Value groups = k_.word(Word::groups);
-    const Value spacing = groups * (parts_ + 1) * bytes;
-    return {k_.address(k_.word(Word::scratch)) + (spacing * first_state) +
-                (((groups * part) + group_) * bytes),
-            spacing};
-  }
-
-  void save(int first_state, Value part, const Values& state) {
-    k_.when(live_ & equal(seat_.member, 0), [&] {
-      const auto [address, spacing] = saved_at(first_state, part);
-      store_state(k_, address, spacing, state, true);
-    });
-  }
-
-  Values load_saved(int first_state, Value part, const Values& like) {
-    const auto [address, spacing] = saved_at(first_state, part);
-    return load_state(k_, address, spacing, like, true);
-  }
-
   void write_results(Scope& scope) {
     Kernel& k = k_;
-    // With array results every part gets here; otherwise only the one with the last ticket does.
-    const Value writes_scalars = has_array_results(k.signature) ? equal(part_, 0) : k.boolean(true);
-    k.when(live_ & equal(seat_.member, 0) & writes_scalars,
-           [&] { scope.inner().emit(k.function.stores[0]); });
+    const Value leads = place_.live & equal(seat_.member, 0);
+    // Every part gets here, unless only the one with the last ticket does.
+    Value writes_scalars =
+        walks_results_ || k.variant.clustered ? equal(place_.part, 0) : k.boolean(true);
+    if (k.variant.spreads) writes_scalars = writes_scalars & equal(element_, 0);
+    k.when(leads & writes_scalars, [&] { scope.inner().emit(k.function.stores[0]); });
     for (const ir::Store& store : std::span(k.function.stores).subspan(1)) {
-      Value length = k.i64(1);
-      for (const NodeId index : store.indices)
-        length = length * scope.value(k.graph[index].operands[0]);
-      const int lanes = along_rows_ && store.indices.size() == 1 ? k.variant.lanes : 1;
-      store_share(scope, store, share_of(length, lanes, false));
+      const std::vector<NodeId> walked = indices_of(k, store, false);
+      if (walked.empty()) return k.when(leads, [&] { scope.inner().emit(store); });
+      const int lanes = along_rows_ && walked.size() == 1 ? k.variant.lanes : 1;
+      store_share(scope, store, walked, share_of(element_count(scope, walked), lanes, false));
     }
   }
 
   Kernel& k_;
+  const TeamPlace& place_;
   const Seat& seat_;
   bool along_rows_;
-  int item_lanes_;
-  Value parts_;
-  Value part_;
-  Value item_block_;
-  Value group_;
-  Value live_;
+  std::vector<ir::Phase> phases_;
+  bool walks_results_;
+  Value element_;
   Items items_;
 };
+
+void emit_group(Kernel& k, TeamPlace place, Value wanted, const Staging* staging) {
+  const Value groups = k.word(Word::groups);
+  const bool meets_others = place.seat.team.known() != 1 || k.variant.splits;
+  place.live = meets_others ? wanted < groups : k.boolean(true);
+  place.group = meets_others ? smaller(wanted, groups - 1) : wanted;
+  k.when(meets_others ? k.boolean(true) : wanted < groups,
+         [&] { TeamWork(k, place, staging).emit(); });
+}
+
+void emit_tile(Kernel& k, const Seat& seat, Value tile) {
+  const Value parts = k.variant.splits ? k.word(Word::parts).resized(32) : k.i32(1);
+  const Values position = k.update_if(parts > 1, {tile, k.i32(0)}, [&] {
+    const Value number = tile.resized(32);
+    if (k.variant.clustered) return Values{(number / parts).resized(64), number % parts};
+    const Value item_blocks = divide_up(k.word(Word::groups).resized(32), seat.slots);
+    return Values{(number % item_blocks).resized(64), number / item_blocks};
+  });
+  const int item_lanes = k.variant.schedule == detail::Schedule::rows ? 1 : k.variant.lanes;
+  const TeamPlace place{seat, parts, position[1], position[0], {}, {}, item_lanes};
+  if (!stages_rows(k.variant))
+    return emit_group(k, place, (place.item_block * seat.slots) + seat.slot, nullptr);
+
+  const Value staged = k.word(Word::staged);
+  const Value first_item = k.variant.clustered ? place.item_block : place.item_block * staged;
+  Staging staging(k, first_item, k.variant.clustered ? staged * place.part : k.i64(0));
+  staging.copy_in();
+  if (k.variant.clustered) {
+    emit_group(k, place, first_item, &staging);
+  } else {
+    k.for_range(k.i32(0), staged.resized(32), seat.slots, {}, [&](Value done, const Values&) {
+      emit_group(k, place, first_item + (done + seat.slot), &staging);
+      return Values{};
+    });
+  }
+  staging.copy_out();
+}
 
 }  // namespace
 
 void emit_team(Kernel& k) {
   const Seat seat(k);
-  k.for_each_tile([&](Value tile) { TeamTile(k, seat, tile).emit(); });
+  k.for_each_tile([&](Value tile) { emit_tile(k, seat, tile); });
 }
 
 }  // namespace vecc::codegen

@@ -1,5 +1,7 @@
 #include "codegen/schedules/team_merge.hpp"
 
+#include <bit>
+
 #include <llvm/Analysis/VectorUtils.h>
 
 #include "codegen/emit/operations.hpp"
@@ -37,6 +39,10 @@ bool is_symmetric(const ir::Graph& graph, const Folds& folds) {
 /// Runs `round(distance, state)` for distances 1, 2, 4, ... below `limit`.
 Values doubling(Kernel& k, Value limit, Values state,
                 llvm::function_ref<Values(Value, const Values&)> round) {
+  if (const auto known = limit.known()) {
+    for (int distance = 1; distance < *known; distance *= 2) state = round(k.i32(distance), state);
+    return state;
+  }
   state.push_back(k.i32(1));
   state = k.loop(state, [&](Values carried, Builder::ContinueIf continue_if) {
     const Value distance = carried.back();
@@ -50,21 +56,9 @@ Values doubling(Kernel& k, Value limit, Values state,
   return state;
 }
 
-/// Merges runs of `size` threads within a warp.
-Values butterfly(const Scope& scope, const Folds& folds, Value size, const Values& totals) {
-  Kernel& k = scope.k;
-  return doubling(k, size, totals, [&](Value distance, const Values& mine) {
-    Values theirs;
-    for (const Value value : mine) theirs.push_back(shuffled(k, value, distance));
-    const Value is_left =
-        is_symmetric(k.graph, folds) ? k.boolean(true) : equal(k.thread() & distance, 0);
-    return folds.merged(scope, select(is_left, mine, theirs), select(is_left, theirs, mine));
-  });
-}
-
 Values merge_rows(const Scope& scope, const Folds& folds, const Seat& seat, Values totals) {
   Kernel& k = scope.k;
-  totals = butterfly(scope, folds, smaller(seat.team, warp_threads), totals);
+  totals = merge_in_warp(scope, folds, smaller(seat.team, warp_threads), totals);
   return k.update_if(seat.team > warp_threads, totals, [&] {
     const Value warps = seat.team / warp_threads;
     const Value spacing = k.block_threads() / warp_threads * state_slot_bytes;
@@ -77,7 +71,7 @@ Values merge_rows(const Scope& scope, const Folds& folds, const Seat& seat, Valu
     const Values of_warps =
         load_state(k, of_warp((seat.slot * warps) + (k.thread() & (warps - 1))), spacing, totals);
     k.barrier();
-    return butterfly(scope, folds, warps, of_warps);
+    return merge_in_warp(scope, folds, warps, of_warps);
   });
 }
 
@@ -115,11 +109,17 @@ Values merge_columns(const Scope& scope, const Folds& folds, const Seat& seat,
 
 Seat::Seat(Kernel& k) {
   const Value threads = k.block_threads();
-  team = threads.known() ? threads : k.word(Word::team).resized(32);
-  if (k.variant.schedule == detail::Schedule::rows && !team.known()) {
+  if (threads.known()) {
+    team = threads;
+  } else {
+    team =
+        k.variant.team == detail::any_team ? k.word(Word::team).resized(32) : k.i32(k.variant.team);
+  }
+  if (k.variant.schedule == detail::Schedule::rows || team.known() == 1) {
     const Value log_team =
-        k.wrap(k.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, team, k.getTrue()));
-    member = k.thread() & (team - 1);
+        team.known() ? k.i32(std::countr_zero(static_cast<unsigned>(*team.known())))
+                     : k.wrap(k.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, team, k.getTrue()));
+    member = team.known() == 1 ? k.i32(0) : k.thread() & (team - 1);
     slots = threads >> log_team;
     slot = k.thread() >> log_team;
   } else {
@@ -134,6 +134,17 @@ Values merge_team(const Scope& scope, const Folds& folds, const Seat& seat, cons
   return (scope.k.variant.schedule == detail::Schedule::rows
               ? merge_rows(scope, folds, seat, totals)
               : merge_columns(scope, folds, seat, totals));
+}
+
+Values merge_in_warp(const Scope& scope, const Folds& folds, Value size, const Values& totals) {
+  Kernel& k = scope.k;
+  return doubling(k, size, totals, [&](Value distance, const Values& mine) {
+    Values theirs;
+    for (const Value value : mine) theirs.push_back(shuffled(k, value, distance));
+    const Value is_left =
+        is_symmetric(k.graph, folds) ? k.boolean(true) : equal(k.thread() & distance, 0);
+    return folds.merged(scope, select(is_left, mine, theirs), select(is_left, theirs, mine));
+  });
 }
 
 Values merge_lanes(const Scope& scope, const Folds& folds, Values totals) {

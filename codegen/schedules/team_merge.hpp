@@ -20,6 +20,9 @@ struct Seat {
 /// Every thread of the block must get here.
 Values merge_team(const Scope& scope, const Folds& folds, const Seat& seat, const Values& totals);
 
+/// Merges runs of `size` threads, a power of two, within a warp. All of the warp must get here.
+Values merge_in_warp(const Scope& scope, const Folds& folds, Value size, const Values& totals);
+
 /// Merges the lanes of one thread's totals, in no particular order.
 Values merge_lanes(const Scope& scope, const Folds& folds, Values totals);
 

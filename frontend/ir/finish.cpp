@@ -49,6 +49,16 @@ bool is_phase(const Graph& graph, NodeId id) {
   return graph[id].op == Op::fold && graph.free_variables(id).empty();
 }
 
+detail::Signature::Phase summarize(const Graph& graph, const Phase& phase) {
+  detail::Signature::Phase summary{formula_of(graph, graph[phase.index].operands[0]), {}};
+  for (const NodeId id : phase.folds) {
+    const Fold fold = graph.fold(id);
+    for (const NodeId total : fold.left) summary.state.push_back(graph[total].type);
+    summary.ordered |= !fold.commutative;
+  }
+  return summary;
+}
+
 void form_phases(Function& function) {
   const Graph& graph = function.graph;
   std::vector<int> passes_needed(graph.size());
@@ -60,15 +70,35 @@ void form_phases(Function& function) {
     if (is_phase(graph, id)) groups[{++passes_needed[id], graph.fold(id).index}].push_back(id);
   }
   for (const auto& [key, folds] : groups) {
-    const NodeId index = key.second;
-    detail::Signature::Phase summary{formula_of(graph, graph[index].operands[0]), {}};
-    for (const NodeId id : folds) {
-      const Fold fold = graph.fold(id);
-      for (const NodeId total : fold.left) summary.state.push_back(graph[total].type);
-      summary.ordered |= !fold.commutative;
-    }
-    function.phases.push_back({index, folds});
-    function.signature.phases.push_back(std::move(summary));
+    function.phases.push_back({key.second, folds});
+    function.signature.phases.push_back(summarize(graph, function.phases.back()));
+  }
+}
+
+void form_element_phases(Function& function) {
+  if (function.stores.size() != 2) return;
+  const Graph& graph = function.graph;
+  Store& store = function.stores[1];
+  const auto is_store_index = [&](NodeId id) { return std::ranges::count(store.indices, id) > 0; };
+  std::vector<NodeId> roots;
+  for_each_root(store, [&](NodeId root) { roots.push_back(root); });
+  std::vector<NodeId> folds;
+  walk(graph, roots, [&](NodeId id) {
+    const Nodes free = graph.free_variables(id);
+    if (graph[id].op == Op::fold && !free.empty() && std::ranges::all_of(free, is_store_index))
+      folds.push_back(id);
+    return !free.empty();
+  });
+  std::ranges::sort(folds);
+  for (int axis = 0; axis < std::ssize(store.indices); ++axis) {
+    const auto uses_axis = [&](NodeId id) {
+      return std::ranges::count(graph.free_variables(id), store.indices[axis]) > 0;
+    };
+    if (std::ranges::any_of(folds, uses_axis)) function.signature.element_axes.push_back(axis);
+  }
+  for (const NodeId id : folds) {
+    function.element_phases.push_back({graph.fold(id).index, {id}});
+    function.signature.element_phases.push_back(summarize(graph, function.element_phases.back()));
   }
 }
 
@@ -158,11 +188,16 @@ Extent formula_of(const Graph& graph, NodeId extent) {
 void finish(Function& function, const Graph& draft) {
   copy_used_nodes(function, draft);
   form_phases(function);
+  form_element_phases(function);
   mark_gathered_inputs(function);
   const Graph& graph = function.graph;
   detail::Signature& signature = function.signature;
+  const bool has_rows = !function.phases.empty() || function.stores.size() > 1;
   for (NodeId id = 0; id < graph.size(); ++id) {
-    signature.cost += cost_of(graph[id]);
+    // Beside a row's elements, what is done once for the row or for a partial does not count.
+    const bool per_element = std::ranges::any_of(
+        graph.free_variables(id), [&](NodeId variable) { return graph[variable].op == Op::index; });
+    if (per_element || !has_rows) signature.cost += cost_of(graph[id]);
     signature.has_loops |= is_binder(graph[id].op) && !is_phase(graph, id);
   }
   const auto can_fault = [](const Store& store) { return store.fault.has_value(); };

@@ -36,6 +36,8 @@ struct Function {
   Graph graph;
   std::vector<std::vector<NodeId>> extents;  ///< Of each operand's core axes.
   std::vector<Phase> phases;
+  /// Folds whose free variables are all indices of the one array store.
+  std::vector<Phase> element_phases;
   /// The first has no indices and is always there, since it also holds the item's own fault.
   std::vector<Store> stores;
 };

@@ -45,16 +45,18 @@ Node to_node(const Loop& loop) {
 }
 
 Node to_node(const Fold& fold) {
-  return binder(Op::fold, (2 * fold.partial.size()) + (fold.commutative ? 1 : 0),
-                {{&fold.index, 1},
-                 fold.partial,
-                 fold.start,
-                 fold.step,
-                 fold.close,
-                 fold.left,
-                 fold.right,
-                 fold.identity,
-                 fold.merge});
+  return binder(
+      Op::fold,
+      (4 * fold.partial.size()) + (fold.carries_fault ? 2 : 0) + (fold.commutative ? 1 : 0),
+      {{&fold.index, 1},
+       fold.partial,
+       fold.start,
+       fold.step,
+       fold.close,
+       fold.left,
+       fold.right,
+       fold.identity,
+       fold.merge});
 }
 
 const Node& Graph::operator[](NodeId id) const { return nodes_[id]; }
@@ -71,11 +73,11 @@ Loop Graph::loop(NodeId id) const {
 Fold Graph::fold(NodeId id) const {
   const Node& node = nodes_[id];
   Nodes rest = Nodes(node.operands).subspan(1);
-  const std::size_t partials = node.payload / 2;
+  const std::size_t partials = node.payload / 4;
   const std::size_t totals = (rest.size() - (3 * partials)) / 5;
-  return {node.operands[0],     node.payload % 2 == 1, take(rest, partials), take(rest, partials),
-          take(rest, partials), take(rest, totals),    take(rest, totals),   take(rest, totals),
-          take(rest, totals),   take(rest, totals)};
+  return {node.operands[0],     node.payload % 2 == 1, take(rest, partials),   take(rest, partials),
+          take(rest, partials), take(rest, totals),    take(rest, totals),     take(rest, totals),
+          take(rest, totals),   take(rest, totals),    (node.payload & 2) != 0};
 }
 
 Nodes Graph::free_variables(NodeId id) const { return variable_sets_[set_of_node_[id]]; }

@@ -150,6 +150,8 @@ struct Fold {
   Nodes right;
   Nodes identity;
   Nodes merge;
+  /// Its last two values are a fault's site and value. After a fault, the others do not matter.
+  bool carries_fault = false;
 };
 
 /// The nodes that Graph::loop and Graph::fold read back.

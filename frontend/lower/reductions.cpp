@@ -153,8 +153,8 @@ Value Evaluator::fold(const Folding& folding, const Value& items) {
     append(identity, no_fault);
     append(merge, context_.first_of(context_.first_of(on_left, add_variables(right)), merge_fault));
   }
-  const std::vector<NodeId> totals = b.fold(
-      {index, folding.commutative, partial, start, step, close, left, right, identity, merge});
+  const std::vector<NodeId> totals = b.fold({index, folding.commutative, partial, start, step,
+                                             close, left, right, identity, merge, carries_fault});
   if (carries_fault) context_.raise({totals[totals.size() - 2], totals.back()});
   return from_cells(context_, folding.identity, totals);
 }

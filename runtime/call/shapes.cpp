@@ -100,6 +100,12 @@ class Binder {
     for (int axis = 0; axis < rank; ++axis) {
       (contains(chosen_, axis - rank) ? core : loose).push_back(axis);
     }
+    if (core.size() < chosen_.size()) {
+      throw Error(fmt::format(
+          "axis {} of '{}' has no counterpart in '{}', whose shape {} lines up with its last axes",
+          chosen_[0] + rank_of(widest_), name_of(widest_), name_of(input),
+          to_string(operand.shape)));
+    }
     if (core_rank == 1) {
       operand.core_axes.push_back(core);
     } else if (element_count(permuted(operand.shape, core)) != 1) {
@@ -182,7 +188,7 @@ class Binder {
       core.push_back(*length);
     }
 
-    Shapes::Operand result = arrange(core);
+    Shapes::Operand result = arrange(core, signature_.operands[output].core);
     element_count(result.shape);
     if (!options_.out.empty() && options_.out[number - 1].shape() != result.shape) {
       throw Error(fmt::format("result {} has shape {}, but its output array has shape {}", number,
@@ -193,7 +199,8 @@ class Binder {
   }
 
   /// Puts a result's core axes among the batch axes.
-  [[nodiscard]] Shapes::Operand arrange(const Dims& core) const {
+  [[nodiscard]] Shapes::Operand arrange(const Dims& core,
+                                        const std::vector<Extent>& formulas) const {
     Dims places;  // From the end.
     Dims lengths = core;
     for (std::int64_t axis = -std::ssize(core); axis < 0; ++axis) places.push_back(axis);
@@ -203,8 +210,8 @@ class Binder {
       lengths = permuted(widest.shape, widest.core_axes[0]);
       if (core.empty()) {
         std::ranges::fill(lengths, 1);
-      } else if (core[0] != element_count(lengths)) {
-        // A row of another length cannot be folded back into several axes.
+      } else if (formulas != signature_.operands[widest_].core) {
+        // A row of another dimension cannot be folded back into several axes.
         places = {chosen_.empty() ? -1 : chosen_[0] + std::ssize(chosen_) - 1};
         lengths = core;
       }

@@ -28,6 +28,7 @@
   X(module_unload, cuModuleUnload, 2000)                    \
   X(module_function, cuModuleGetFunction, 2000)             \
   X(function_attribute, cuFuncGetAttribute, 2020)           \
+  X(function_set, cuFuncSetAttribute, 9000)                 \
   X(launch, cuLaunchKernelEx, 11060)                        \
   X(memory_info, cuMemGetInfo, 3020)                        \
   X(allocate, cuMemAlloc, 3020)                             \

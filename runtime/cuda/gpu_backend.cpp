@@ -41,7 +41,7 @@ DeviceProperties read_properties(const Driver& driver, CUdevice device) {
           .max_block_threads = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
           .max_processor_threads = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
           .max_grid_blocks = attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
-          .max_shared_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
+          .max_shared_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
           .memory_bytes = static_cast<std::int64_t>(memory),
           .has_watchdog = attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0};
 }
@@ -72,7 +72,8 @@ class GpuBackend : public Backend {
 
   std::shared_ptr<Kernel> load(const KernelCode& code) override {
     const Context::Scope scope(context());
-    return std::make_shared<GpuKernel>(context(), code);
+    return std::make_shared<GpuKernel>(context(), code,
+                                       static_cast<int>(properties.max_shared_bytes));
   }
 
   void run(const Executable& executable, std::span<const Binding> bindings,

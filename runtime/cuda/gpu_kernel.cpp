@@ -6,7 +6,7 @@
 
 namespace vecc::detail {
 
-GpuKernel::GpuKernel(Context& context, const KernelCode& code)
+GpuKernel::GpuKernel(Context& context, const KernelCode& code, int max_shared_bytes)
     : context_(context), starts_early_(code.architecture >= dependent_launch_architecture) {
   const Driver& driver = context.driver;
   std::array<char, 2048> log{};
@@ -25,6 +25,10 @@ GpuKernel::GpuKernel(Context& context, const KernelCode& code)
       result = driver.function_attribute(&max_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
                                          function_);
     }
+    if (result == CUDA_SUCCESS && max_shared_bytes > portable_shared_bytes) {
+      result = driver.function_set(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                   max_shared_bytes);
+    }
     if (result != CUDA_SUCCESS) driver.module_unload(module_);
   }
   if (result != CUDA_SUCCESS) {
@@ -39,9 +43,16 @@ GpuKernel::~GpuKernel() {
 
 CUresult GpuKernel::launch(const Launch& launch, ParameterWords& words,
                            const GpuQueue& queue) const {
-  CUlaunchAttribute early_start{};
-  early_start.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
-  early_start.value.programmaticStreamSerializationAllowed = 1;
+  std::array<CUlaunchAttribute, 2> attributes{};
+  unsigned count = 0;
+  if (starts_early_ && !queue.is_captured()) {
+    attributes[count].id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    attributes[count++].value.programmaticStreamSerializationAllowed = 1;
+  }
+  if (launch.cluster > 1) {
+    attributes[count].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+    attributes[count++].value.clusterDim = {static_cast<unsigned>(launch.cluster), 1, 1};
+  }
   const CUlaunchConfig configuration{.gridDimX = static_cast<unsigned>(launch.grid),
                                      .gridDimY = 1,
                                      .gridDimZ = 1,
@@ -50,8 +61,8 @@ CUresult GpuKernel::launch(const Launch& launch, ParameterWords& words,
                                      .blockDimZ = 1,
                                      .sharedMemBytes = static_cast<unsigned>(launch.shared_bytes),
                                      .hStream = queue.handle(),
-                                     .attrs = &early_start,
-                                     .numAttrs = starts_early_ && !queue.is_captured() ? 1U : 0U};
+                                     .attrs = attributes.data(),
+                                     .numAttrs = count};
   std::array<void*, 1> arguments{words.data()};
   return context_.driver.launch(&configuration, function_, arguments.data(), nullptr);
 }

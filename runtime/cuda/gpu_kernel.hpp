@@ -7,7 +7,7 @@ namespace vecc::detail {
 /// One kernel, loaded into a context. Apart from the destructor, it needs the context current.
 class GpuKernel : public Kernel {
  public:
-  GpuKernel(Context& context, const KernelCode& code);
+  GpuKernel(Context& context, const KernelCode& code, int max_shared_bytes);
   GpuKernel(const GpuKernel&) = delete;
   GpuKernel& operator=(const GpuKernel&) = delete;
   ~GpuKernel() override;

@@ -23,10 +23,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature::Operand, name, type, core, gathere
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature::Phase, extent, state, ordered)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature::FaultSite, location, message, value_is_unsigned)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature, name, types, dimensions, operands, input_count,
-                                   phases, fault_sites, cost, has_loops)
+                                   phases, element_phases, element_axes, fault_sites, cost,
+                                   has_loops)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant::Operand, access, stored, packed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, schedule, lanes, groups, rank, crosses_rows, splits,
-                                   strides, operands, dimensions)
+                                   strides, team, clustered, spreads, operands, dimensions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Image, kind, architecture, offset, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Kernel, entry, variant, images)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Instance, signature, kernels)
@@ -81,8 +82,8 @@ void check(const Variant& variant, const Signature& signature) {
     return count <= 64 && count > 0 && std::has_single_bit(static_cast<unsigned>(count));
   };
   require(variant.schedule <= Schedule::columns && is_small_power(variant.lanes) &&
-              is_small_power(variant.groups) && variant.rank >= 0 &&
-              variant.rank <= ParameterLayout(signature).rank_capacity() &&
+              is_small_power(variant.groups) && variant.rank >= 0 && variant.team == any_team &&
+              !variant.clustered && variant.rank <= ParameterLayout(signature).rank_capacity() &&
               variant.operands.size() == signature.operands.size() &&
               variant.dimensions.size() == signature.dimensions.size(),
           "variant");

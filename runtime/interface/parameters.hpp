@@ -24,6 +24,7 @@ enum class Word : std::uint8_t {
   skew,           ///< Lanes missing from the first group, which aligns the others.
   rank,           ///< Batch axes, at least 1.
   team,           ///< Threads that share an item. Transposed: log2 of the tile's width.
+  staged,         ///< Items in a tile of staged rows; in a cluster, positions in a part.
   parts,          ///< Blocks that share an item.
   stage,          ///< Phases before this one have their totals in scratch.
   scratch,        ///< Address of the states of the parts.
@@ -45,6 +46,10 @@ inline constexpr int max_parameter_words = 512;
 inline constexpr int warp_threads = 32;
 /// Room for one lane of one value of a phase's state, in scratch and in shared memory.
 inline constexpr int state_slot_bytes = 8;
+/// Staged rows are copied in aligned chunks of this size. In shared memory, each operand's rows
+/// start at their own misalignment within a whole number of chunks, after room for the teams'
+/// merge.
+inline constexpr int staging_chunk_bytes = 16;
 /// With several batch axes, a launch has fewer items than this, so that it divides in 32 bits.
 inline constexpr std::int64_t max_divided_items = std::int64_t{1} << 31;
 
@@ -57,6 +62,12 @@ constexpr DType passed_type(DType type) {
 constexpr std::uint64_t division_magic(std::uint64_t divisor) {
   const std::uint64_t shift = std::bit_width(divisor - 1);
   return (((((std::uint64_t{1} << shift) - divisor) << 32) / divisor) + 1) | (shift << 32);
+}
+
+/// Shared memory for merging across the warps of a block, in the rows schedule.
+inline int exchange_bytes(const Signature& signature, const Variant& variant) {
+  const bool within_warp = variant.team != any_team && variant.team <= warp_threads;
+  return within_warp ? 0 : warp_threads * state_slot_bytes * largest_state(signature, variant);
 }
 
 /// Where the other words are: the dimensions; each operand's address or value, access and core

@@ -90,6 +90,10 @@ struct Signature {
   std::vector<Operand> operands;  ///< Inputs, then outputs.
   int input_count = 0;
   std::vector<Phase> phases;
+  /// In a function whose array results have one shape, the reductions that depend on nothing but
+  /// the position along some of its axes. They can run as phases too, after the others.
+  std::vector<Phase> element_phases;
+  std::vector<int> element_axes;       ///< Those axes, ascending.
   std::vector<FaultSite> fault_sites;  ///< Site n is entry n - 1. Empty if it cannot fault.
   int cost = 0;            ///< Rough instructions for one element, with each loop's body once.
   bool has_loops = false;  ///< A thread runs a loop, or a fold that is in no phase.

@@ -6,7 +6,6 @@
 namespace vecc::detail {
 namespace {
 
-constexpr int max_groups = 16;
 constexpr int max_partial_elements = 32;  // What the IR's folds allow.
 
 int floor_power_of_two(int value) {
@@ -55,7 +54,8 @@ int widest_lanes(const Signature& signature, const Variant& variant, const Tunin
   // A team's lanes walk its rows together, so their rows must be equally long.
   const bool uneven = std::ranges::any_of(
       signature.phases, [](const Signature::Phase& phase) { return phase.extent.terms.empty(); });
-  if (uneven && variant.schedule == Schedule::columns) return 1;
+  const bool lanes_are_items = variant.schedule == Schedule::columns;
+  if (variant.spreads || (uneven && lanes_are_items)) return 1;
 
   int largest = 0;
   for (std::size_t i = 0; i < variant.operands.size(); ++i) {
@@ -63,11 +63,17 @@ int widest_lanes(const Signature& signature, const Variant& variant, const Tunin
     largest = std::max(largest, size_of(variant.operands[i].stored));
   }
   if (largest == 0) largest = 4;
-  if (!tuning.gpu)
+  if (!tuning.gpu) {
     return std::min(tuning.vector_bytes / std::min(largest, 4), max_partial_elements);
+  }
   // The lanes of a thread would all wait for its longest loop.
   if (signature.has_loops) return 1;
-  return std::min(tuning.vector_bytes / largest, affordable_copies(signature, tuning));
+  int most = affordable_copies(signature, tuning);
+  if (lanes_are_items) {
+    most = std::min(most, floor_power_of_two(tuning.column_state_values /
+                                             std::max(largest_state(signature, variant), 1)));
+  }
+  return std::min(tuning.vector_bytes / largest, most);
 }
 
 int staged_bytes(const Signature& signature, const Variant& variant) {
@@ -90,7 +96,12 @@ int best_groups(const Signature& signature, const Variant& variant, const Tuning
 
   int wanted = needs_team(signature) ? tuning.team_bytes_in_flight : tuning.map_bytes_in_flight;
   int most = affordable_copies(signature, tuning) / (tuning.gpu ? variant.lanes : 1);
-  if (signature.has_loops) most = 1;
+  if (signature.has_loops && !variant.spreads) most = 1;
+  if (stages_rows(variant)) {
+    wanted /= 2;  // Shared memory is near.
+  } else if (tuning.gpu && largest_state(signature, variant) > 2) {
+    wanted *= 2;  // A large state leaves room for fewer threads.
+  }
   if (variant.schedule == Schedule::transposed) {
     wanted = tuning.transposed_bytes_in_flight;
     // Padding adds at most half to a tile.
@@ -104,7 +115,8 @@ int best_groups(const Signature& signature, const Variant& variant, const Tuning
     if (tuning.gpu || ordered) most = std::min(most, max_partial_elements / variant.lanes);
   }
   const auto enough = std::bit_ceil(static_cast<unsigned>((wanted + bytes - 1) / bytes));
-  return floor_power_of_two(std::min({static_cast<int>(enough), most, max_groups}));
+  return floor_power_of_two(std::min(
+      {static_cast<int>(enough), most, needs_team(signature) ? max_partial_elements : 16}));
 }
 
 std::vector<Variant> standard_variants(const Signature& signature, const Tuning& tuning) {
@@ -122,6 +134,22 @@ std::vector<Variant> standard_variants(const Signature& signature, const Tuning&
     for (const Schedule schedule : {Schedule::rows, Schedule::columns}) {
       add(general_variant(signature, schedule), true);
       if (tuning.gpu) add(general_variant(signature, schedule), false);
+    }
+    if (!signature.element_phases.empty()) {
+      Variant spread = general_variant(signature, Schedule::columns);
+      spread.spreads = true;
+      add(spread, false);
+    }
+    Variant staged = general_variant(signature, Schedule::rows);
+    staged.rank = 1;
+    staged.splits = false;
+    for (std::size_t i = 0; i < staged.operands.size(); ++i) {
+      if (!signature.operands[i].core.empty())
+        staged.operands[i] = {Access::staged, signature.operands[i].type, true};
+    }
+    if (tuning.gpu && stages_rows(staged)) {
+      add(staged, true);
+      add(staged, false);
     }
     return variants;
   }

@@ -26,7 +26,20 @@ struct Tuning {
   std::int64_t longest_thread_row = 8;  ///< Up to here, one thread takes a whole row.
   int row_rounds = 2;                   ///< Times that a team goes round its loop on a short row.
   int column_slots = 64;                ///< Groups of items side by side in a block.
+  int column_state_values = 24;         ///< In all the lanes of a thread.
+  int column_block_bytes =
+      65'536;                    ///< That a block can expect to find in cache when it reads again.
+  int pairwise_registers = 128;  ///< For the items that a thread holds while common rows pass by.
+  int pairwise_groups = 4;
+  int column_waves = 4;  ///< Device loads of threads, short of which columns get teams.
+  int first_wave_blocks = 2;
   int blocks_per_processor = 32;  ///< What splitting aims for, so that the last wave is short.
+
+  int staged_row_bytes = 256;  ///< Up to here, rows that are read once are staged too.
+  int staged_threads = 128;
+  int staged_thread_bytes = 128;   ///< Of its rows, that one thread works through.
+  int staged_part_bytes = 65'536;  ///< Beyond this, a cluster shares the row.
+
   std::int64_t cpu_task_cost = 200'000;  ///< Rough instructions that are worth waking a thread for.
 
   static Tuning for_cpu(int vector_bytes);

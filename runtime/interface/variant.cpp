@@ -37,12 +37,39 @@ std::string to_string(const Variant& variant) {
   text += variant.rank == any_rank ? "any rank" : fmt::format("rank {}", variant.rank);
   if (variant.crosses_rows) text += ", across rows";
   if (variant.strides) text += ", grid-stride";
-  if (variant.splits) text += ", split";
+  if (variant.splits) text += variant.clustered ? ", clusters" : ", split";
+  if (variant.spreads) text += ", spread over the result";
+  if (variant.team != any_team) text += fmt::format(", teams of {}", variant.team);
   for (std::size_t i = 0; i < variant.dimensions.size(); ++i) {
     if (variant.dimensions[i] == any_length) continue;
     text += fmt::format(", dimension {} = {}", i, variant.dimensions[i]);
   }
   return fmt::format("{} ({})", text, fmt::join(operands, ", "));
+}
+
+bool stages_rows(const Variant& variant) {
+  return variant.schedule == Schedule::rows &&
+         std::ranges::count(variant.operands, Access::staged, &Variant::Operand::access) > 0;
+}
+
+std::vector<Signature::Phase> phases_of(const Signature& signature, const Variant& variant) {
+  std::vector<Signature::Phase> phases = signature.phases;
+  if (variant.spreads)
+    phases.insert(phases.end(), signature.element_phases.begin(), signature.element_phases.end());
+  return phases;
+}
+
+bool walks_results(const Signature& signature, const Variant& variant) {
+  const std::size_t spread = variant.spreads ? signature.element_axes.size() : 0;
+  return std::ranges::any_of(signature.outputs(),
+                             [&](const auto& output) { return output.core.size() > spread; });
+}
+
+int largest_state(const Signature& signature, const Variant& variant) {
+  std::size_t most = 0;
+  for (const Signature::Phase& phase : phases_of(signature, variant))
+    most = std::max(most, phase.state.size());
+  return static_cast<int>(most);
 }
 
 bool needs_team(const Signature& signature) {

@@ -23,7 +23,7 @@ enum class Access : std::uint8_t {
   wide,     ///< One aligned access for all lanes.
   value,    ///< A number in the parameters.
   repeat,   ///< All lanes share one element.
-  staged,   ///< Read along the second axis, then turned in shared memory.
+  staged,   ///< Through shared memory: turned if the schedule is transposed, else whole rows.
   dynamic,  ///< The parameters say which of strided, wide, value and staged it is.
 };
 
@@ -31,6 +31,9 @@ enum class Access : std::uint8_t {
 inline constexpr int any_rank = 0;
 /// A variant's dimension when the parameters give it.
 inline constexpr std::int64_t any_length = -1;
+
+/// A variant's team size when the parameters give it.
+inline constexpr int any_team = 0;
 
 struct Variant {
   struct Operand {
@@ -49,6 +52,9 @@ struct Variant {
   /// A block loops over tiles, so any grid is right. Without the loop, which costs registers, the
   /// grid must have a block for each of the launch's tiles.
   bool strides = true;
+  int team = any_team;
+  bool clustered = false;  ///< The blocks that share an item run together, and keep their parts.
+  bool spreads = false;    ///< Each position along the signature's element axes has a team.
   std::vector<Operand> operands;
   std::vector<std::int64_t> dimensions;
 
@@ -59,6 +65,15 @@ const char* name_of(Schedule schedule);
 const char* name_of(Access access);
 /// "map, 4 lanes x 2 groups, rank 1 (wide, value, wide)"
 std::string to_string(const Variant& variant);
+
+/// Whether the rows schedule passes some operand through shared memory.
+bool stages_rows(const Variant& variant);
+/// The phases that the variant runs.
+std::vector<Signature::Phase> phases_of(const Signature& signature, const Variant& variant);
+/// Whether a team walks along an array result, and not just to one element of it.
+bool walks_results(const Signature& signature, const Variant& variant);
+/// The values in the state of the largest of them.
+int largest_state(const Signature& signature, const Variant& variant);
 
 /// Whether the function needs a team: it has a phase or an array result.
 bool needs_team(const Signature& signature);

@@ -83,6 +83,13 @@ bool is_packed(const Job::Operand& operand) {
   return true;
 }
 
+bool can_stage(const Job& job, int index) {
+  const Job::Operand& operand = job.operands[index];
+  return job.rank() == 1 && !operand.core_extents.empty() && is_packed(operand) &&
+         job.axes[0].strides[index] > 0 &&
+         job.axes[0].strides[index] == operand.elements() * size_of(operand.stored);
+}
+
 bool serves(const Variant& variant, const Job& job, const Tuning& tuning) {
   if (variant.rank != any_rank && variant.rank != job.rank()) return false;
   if (variant.schedule == Schedule::transposed && job.rank() < 2) return false;
@@ -95,7 +102,12 @@ bool serves(const Variant& variant, const Job& job, const Tuning& tuning) {
   for (int i = 0; i < std::ssize(job.operands); ++i) {
     const auto [access, stored, packed] = variant.operands[i];
     if (stored != job.operands[i].stored || (packed && !is_packed(job.operands[i]))) return false;
-    if (access != Access::dynamic && access != best_access(job, variant, i, tuning)) return false;
+    const Access best = best_access(job, variant, i, tuning);
+    if (access == Access::staged && variant.schedule == Schedule::rows) {
+      if (!can_stage(job, i) || (variant.lanes > 1 && best != Access::wide)) return false;
+    } else if (access != Access::dynamic && access != best) {
+      return false;
+    }
   }
   return true;
 }

@@ -39,6 +39,12 @@ void cut(const Job& job, int rank_capacity, std::vector<Job>& boxes) {
 
 }  // namespace
 
+std::int64_t Job::Operand::elements() const {
+  std::int64_t count = 1;
+  for (const std::int64_t extent : core_extents) count *= extent;
+  return count;
+}
+
 std::int64_t Job::items() const {
   std::int64_t count = 1;
   for (const Axis& axis : axes) count *= axis.extent;

@@ -21,6 +21,9 @@ struct Job {
     std::int64_t offset = 0;        ///< Of the first item from that address.
     std::vector<std::int64_t> core_extents;
     std::vector<std::int64_t> core_strides;
+
+    /// In one item.
+    [[nodiscard]] std::int64_t elements() const;
   };
   struct Axis {
     std::int64_t extent = 1;

@@ -57,7 +57,7 @@ Geometry transposed_geometry(const Job& job, const Variant& variant, int block) 
 
 }  // namespace
 
-Choice choose_map(Job job, const Resources& resources) {
+Choice choose_map(const Job& job, const Resources& resources) {
   const Tuning& tuning = resources.tuning;
   const bool scalars_only = !has_core_operands(*job.signature);
   const std::int64_t row = job.axes[0].extent;
@@ -92,7 +92,7 @@ Choice choose_map(Job job, const Resources& resources) {
     variant = fitted_variant(job, Schedule::map, false, tuning);
     reason = "the output has gaps, so adjacent threads take adjacent items";
   }
-  return {std::move(job), std::move(variant), reason};
+  return {job, std::move(variant), reason};
 }
 
 Geometry map_geometry(const Job& job, const Variant& variant, const Resources& resources,

@@ -13,19 +13,29 @@ namespace vecc::detail {
 namespace {
 
 /// Dimensions up to this are compiled in, so that loops over them unroll.
-constexpr std::int64_t longest_fixed_dimension = 16;
+constexpr std::int64_t longest_fixed_dimension = 32;
+/// On less data than this, a kernel for each length would not repay its compiling.
+constexpr std::int64_t fewest_specialised_bytes = 16'384;
 
 /// The offered variant that serves the job and is most like the ideal one.
 Variant closest_offered(const Choice& ideal, const Resources& resources) {
+  const auto runs = [&](const Variant& variant) {
+    const DeviceProperties& device = resources.device;
+    return serves(variant, ideal.job, resources.tuning) &&
+           (!stages_rows(variant) ||
+            team_geometry(ideal.job, variant, resources, device.max_block_threads).shared_bytes <=
+                device.max_shared_bytes);
+  };
   const auto distance = [&](const Variant& variant) {
-    return std::tuple(!serves(variant, ideal.job, resources.tuning),
-                      variant.schedule != ideal.variant.schedule,
-                      variant.schedule == Schedule::transposed,
-                      variant.crosses_rows != ideal.variant.crosses_rows,
-                      (variant.lanes > 1) != (ideal.variant.lanes > 1), variant.rank == any_rank);
+    const Variant& wanted = ideal.variant;
+    return std::tuple(!runs(variant), variant.spreads != wanted.spreads,
+                      variant.schedule != wanted.schedule, variant.schedule == Schedule::transposed,
+                      stages_rows(variant) != (stages_rows(wanted) && !wanted.clustered),
+                      variant.crosses_rows != wanted.crosses_rows,
+                      (variant.lanes > 1) != (wanted.lanes > 1), variant.rank == any_rank);
   };
   const auto best = std::ranges::min_element(*resources.offered, {}, distance);
-  if (best == resources.offered->end() || !serves(*best, ideal.job, resources.tuning)) {
+  if (best == resources.offered->end() || !runs(*best)) {
     throw Error("the module has no kernel for arrays of this layout; compile it again");
   }
   return *best;
@@ -44,6 +54,7 @@ std::vector<std::uint64_t> parameters(const Job& job, const Variant& variant,
   set(Word::skew, skew_of(job, variant, tuning));
   set(Word::rank, job.rank());
   set(Word::team, geometry.team);
+  set(Word::staged, geometry.staged);
   set(Word::parts, geometry.parts);
   for (int i = 0; i < std::ssize(job.dimensions); ++i) {
     set(ParameterLayout::dimension(i), job.dimensions[i]);
@@ -78,17 +89,25 @@ std::int64_t grid_for(const Geometry& geometry, const Resources& resources) {
   return std::min(geometry.tiles, static_cast<std::int64_t>(tasks));
 }
 
-void add_launches(Job box, const Resources& resources, Plan& plan) {
+void add_launches(const Job& box, const Resources& resources, Plan& plan) {
   const bool team = needs_team(*box.signature);
   const auto geometry_of = team ? team_geometry : map_geometry;
-  Choice choice = (team ? choose_team : choose_map)(std::move(box), resources);
+  Choice choice = (team ? choose_team : choose_map)(box, resources);
   const Geometry ideal =
       geometry_of(choice.job, choice.variant, resources, resources.device.max_block_threads);
   choice.variant.splits = ideal.parts > 1;
+  // A known team size turns the steps along a row into constants.
+  if (team && (choice.variant.schedule == Schedule::rows || ideal.team == 1))
+    choice.variant.team = static_cast<int>(ideal.team);
   choice.variant.strides = !resources.tuning.gpu || ideal.tiles > resources.device.max_grid_blocks;
   const Variant variant = resources.offered ? closest_offered(choice, resources) : choice.variant;
   const int max_threads = static_cast<int>(std::bit_floor(static_cast<unsigned>(
       std::min(resources.device.max_block_threads, resources.max_threads(variant)))));
+  if (variant.team > max_threads) {
+    Resources limited = resources;
+    limited.device.max_block_threads = max_threads;
+    return add_launches(box, limited, plan);
+  }
   const Geometry geometry = geometry_of(choice.job, variant, resources, max_threads);
 
   if (plan.reasons.empty()) plan.reasons.push_back(choice.reason);
@@ -97,6 +116,7 @@ void add_launches(Job box, const Resources& resources, Plan& plan) {
   Launch launch{.variant = variant,
                 .grid = grid_for(geometry, resources),
                 .block = geometry.block,
+                .cluster = variant.clustered ? static_cast<int>(geometry.parts) : 1,
                 .shared_bytes = static_cast<int>(geometry.shared_bytes),
                 .words = parameters(choice.job, variant, geometry, resources.tuning),
                 .work = geometry.work};
@@ -124,7 +144,8 @@ Variant fitted_variant(const Job& job, Schedule schedule, bool wide, const Tunin
   Variant variant = general_variant(signature, schedule);
   variant.rank = job.rank();
   variant.crosses_rows = crosses_rows;
-  for (std::size_t i = 0; i < job.dimensions.size(); ++i) {
+  const bool specialises = signature.has_loops || job.bytes(job.lead()) >= fewest_specialised_bytes;
+  for (std::size_t i = 0; specialises && i < job.dimensions.size(); ++i) {
     if (job.dimensions[i] <= longest_fixed_dimension) variant.dimensions[i] = job.dimensions[i];
   }
   const auto fit_operands = [&] {
@@ -155,7 +176,7 @@ Geometry grouped_by_row(const Job& job, int lanes, std::int64_t skew) {
 Plan make_plan(const Job& job, const Resources& resources) {
   Plan plan;
   std::vector<Job> boxes = cut_into_boxes(job);
-  for (Job& box : boxes) add_launches(std::move(box), resources, plan);
+  for (const Job& box : boxes) add_launches(box, resources, plan);
   if (boxes.empty()) plan.reasons.emplace_back("there are no items, so nothing runs");
   if (boxes.size() > 1) {
     plan.reasons.push_back(fmt::format(

@@ -21,6 +21,7 @@ struct Launch {
   Variant variant;
   std::int64_t grid = 1;
   int block = 1;
+  int cluster = 1;  ///< Blocks that run together.
   int shared_bytes = 0;
   /// Each operand's base holds an offset, and the other addresses are zero, until the call is made.
   std::vector<std::uint64_t> words;

@@ -20,6 +20,7 @@ struct Geometry {
   std::int64_t groups = 0;
   std::vector<std::int64_t> extents;  ///< Of each axis, in the units that the kernel counts.
   std::int64_t team = 1;
+  std::int64_t staged = 0;
   std::int64_t parts = 1;
   int stages = 1;  ///< Launches, one after another.
   std::int64_t scratch_bytes = 0;
@@ -28,11 +29,11 @@ struct Geometry {
   std::string work;
 };
 
-Choice choose_map(Job job, const Resources& resources);
+Choice choose_map(const Job& job, const Resources& resources);
 Geometry map_geometry(const Job& job, const Variant& variant, const Resources& resources,
                       int max_threads);
 
-Choice choose_team(Job job, const Resources& resources);
+Choice choose_team(const Job& job, const Resources& resources);
 Geometry team_geometry(const Job& job, const Variant& variant, const Resources& resources,
                        int max_threads);
 

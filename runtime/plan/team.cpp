@@ -1,171 +1,227 @@
-// Plans functions whose items have rows to reduce or to write.
+// Chooses the schedule of a function whose items have rows to reduce or to write.
+
+#include "runtime/plan/team.hpp"
 
 #include <algorithm>
 #include <bit>
-#include <limits>
-
-#include <fmt/format.h>
 
 #include "runtime/plan/access.hpp"
-#include "runtime/plan/schedules.hpp"
 
 namespace vecc::detail {
 namespace {
 
-std::int64_t ceiling_power_of_two(std::int64_t value) {
-  constexpr std::int64_t most = std::int64_t{1} << 62;
-  return static_cast<std::int64_t>(
-      std::bit_ceil(static_cast<std::uint64_t>(std::clamp<std::int64_t>(value, 1, most))));
+constexpr int first_cluster_architecture = 90;
+/// Shorter reductions are not worth a team, and fewer items do not fill a block.
+constexpr std::int64_t shortest_spread_row = 64;
+constexpr std::int64_t shortest_shared_walk = 4;
+constexpr std::int64_t fewest_pairwise_items = 64;
+/// Rows that are only misaligned are staged up to this size.
+constexpr std::int64_t longest_realigned_row_bytes = 16'384;
+
+std::int64_t row_bytes(const Job::Operand& operand) {
+  return operand.elements() * size_of(operand.stored);
 }
 
-std::int64_t device_threads(const DeviceProperties& device) {
-  return std::int64_t{device.processors} * device.max_processor_threads;
-}
-
-/// The positions in an item's longest phase or array result.
-std::int64_t row_length(const Job& job, const Resources& resources) {
-  std::int64_t longest = 0;
-  for (const Signature::Phase& phase : job.signature->phases) {
-    // A length that only the kernel knows is taken to be worth the whole device.
-    const std::int64_t guess =
-        std::max<std::int64_t>(device_threads(resources.device), 1 << 20) / job.items() * 16;
-    longest = std::max(longest, phase.extent.evaluate(job.dimensions).value_or(guess));
+class Chooser {
+ public:
+  Chooser(const Job& job, const Resources& resources)
+      : job_(job),
+        signature_(*job.signature),
+        resources_(resources),
+        tuning_(resources.tuning),
+        lead_(job.lead()),
+        length_(row_length(job, {}, resources)) {
+    // The largest operand that the longest pass walks along decides the schedule.
+    std::int64_t most = -1;
+    for (int i = 0; i < std::ssize(job.operands); ++i) {
+      if (std::ranges::count(job.operands[i].core_extents, length_) == 0 || job.bytes(i) <= most)
+        continue;
+      most = job.bytes(i);
+      lead_ = i;
+    }
   }
-  for (const Job::Operand& output : std::span(job.operands).subspan(job.signature->input_count)) {
-    std::int64_t elements = 1;
-    for (const std::int64_t extent : output.core_extents) elements *= extent;
-    longest = std::max(longest, elements);
+
+  [[nodiscard]] Choice choose() const {
+    const Job::Operand& lead = job_.operands[lead_];
+    const std::int64_t between_items = std::abs(job_.axes[0].strides[lead_]);
+    const std::int64_t along_row =
+        lead.core_strides.empty() ? 0 : std::abs(lead.core_strides.back());
+    if (const auto variant = spread()) {
+      return {job_, *variant,
+              "the result's elements have reductions of their own, so each of those gets a team"};
+    }
+    if (between_items == 0 && along_row != 0 && job_.axes[0].extent >= fewest_pairwise_items) {
+      return {
+          job_, pairwise(),
+          "all items walk the same rows, so a thread holds several and loads each element once"};
+    }
+    if (job_.items() > 1 && between_items != 0 && between_items < along_row) {
+      return {job_, direct(Schedule::columns),
+              "items are closer in memory than a row's elements, so lanes take adjacent items"};
+    }
+    if (const auto variant = staged()) {
+      if (variant->clustered) {
+        return {job_, *variant,
+                "a row is read several times and is too long for one block, so a cluster keeps it "
+                "in shared memory"};
+      }
+      return {job_, *variant,
+              "rows are short, misaligned or read several times, so tiles of them are copied to "
+              "shared memory"};
+    }
+    if (job_.items() > 1 && length_ <= tuning_.longest_thread_row) {
+      return {job_, direct(Schedule::columns), "rows are short, so each lane takes a whole one"};
+    }
+    return {job_, direct(Schedule::rows),
+            "each row is adjacent in memory, so a team's lanes run along it"};
   }
-  return longest;
-}
 
-/// Bytes in the state of the largest phase, and of all phases.
-std::pair<std::int64_t, std::int64_t> state_bytes(const Signature& signature) {
-  std::int64_t largest = 0;
-  std::int64_t all = 0;
-  for (const Signature::Phase& phase : signature.phases) {
-    largest = std::max(largest, std::ssize(phase.state) * state_slot_bytes);
-    all += std::ssize(phase.state) * state_slot_bytes;
+ private:
+  [[nodiscard]] Variant direct(Schedule schedule) const {
+    Variant wide = fitted_variant(job_, schedule, true, tuning_);
+    if (!tuning_.gpu || wide.operands[lead_].access == Access::wide) return wide;
+    Variant narrow = fitted_variant(job_, schedule, false, tuning_);
+    // A short column cannot keep enough loads in flight by itself.
+    const bool starves = schedule == Schedule::columns && length_ < narrow.groups &&
+                         job_.axes[0].extent >= warp_threads;
+    return starves ? wide : narrow;
   }
-  return {largest, all};
-}
 
-int stages_when_split(const Signature& signature) {
-  return static_cast<int>(signature.phases.size()) + (has_array_results(signature) ? 1 : 0);
-}
-
-void shape_rows(const Variant& variant, std::int64_t length, std::int64_t state,
-                const Resources& resources, Geometry& geometry) {
-  const std::int64_t per_round = std::int64_t{variant.lanes} * variant.groups;
-  std::int64_t team =
-      ceiling_power_of_two(divide_up(length, per_round * resources.tuning.row_rounds));
-  // A team should read whole sectors, and few rows should still fill the device.
-  const std::int64_t useful = ceiling_power_of_two(divide_up(length, per_round));
-  team = std::max(team, std::min(useful, ceiling_power_of_two(divide_up(
-                                             device_threads(resources.device), geometry.groups))));
-  team = std::max<std::int64_t>(team, variant.lanes > 1 ? 2 : 8);
-  geometry.team = std::min<std::int64_t>(team, geometry.block);
-  geometry.shared_bytes = geometry.block / warp_threads * state;
-  if (geometry.team <= warp_threads || geometry.shared_bytes > portable_shared_bytes) {
-    geometry.team = std::min<std::int64_t>(geometry.team, warp_threads);
-    geometry.shared_bytes = 0;
+  [[nodiscard]] std::optional<Variant> spread() const {
+    if (signature_.element_phases.empty()) return std::nullopt;
+    Variant variant = fitted_variant(job_, Schedule::columns, false, tuning_);
+    variant.spreads = true;
+    variant.groups = best_groups(signature_, variant, tuning_);
+    const auto [spread, walked] = result_elements(job_, variant);
+    if (spread == 0 || walked == 0) return std::nullopt;
+    // Otherwise each element that shares a reduction would repeat it.
+    if (walked >= shortest_shared_walk) return variant;
+    const bool pays = spread * job_.items() < 8 * device_threads(resources_.device) &&
+                      row_length(job_, variant, resources_) >= shortest_spread_row;
+    return pays ? std::optional(variant) : std::nullopt;
   }
-}
 
-void shape_columns(const Variant& variant, std::int64_t length, std::int64_t state,
-                   const Resources& resources, Geometry& geometry) {
-  const std::int64_t thread_bytes = std::max<std::int64_t>(state * variant.lanes, 1);
-  const std::int64_t threads =
-      std::min<std::int64_t>(geometry.block, portable_shared_bytes / thread_bytes);
-  const std::int64_t wanted = std::min(divide_up(length, std::int64_t{variant.groups} * 4),
-                                       4 * device_threads(resources.device) / geometry.groups);
-  const std::int64_t fewest_slots =
-      std::min<std::int64_t>(resources.tuning.column_slots, geometry.groups);
-  geometry.team = std::max<std::int64_t>(1, std::min(wanted, threads / fewest_slots));
-  if (geometry.team == 1) return;
-  std::int64_t slots = std::min(threads / geometry.team, geometry.groups);
-  if (slots < geometry.groups && slots > warp_threads) slots -= slots % warp_threads;
-  geometry.block = static_cast<int>(slots * geometry.team);
-  geometry.shared_bytes = geometry.block * thread_bytes;
-}
-
-/// How many blocks should share each block of items.
-std::int64_t parts_for(const Job& job, std::int64_t item_blocks, std::int64_t rounds, double cost,
-                       const Resources& resources) {
-  const Tuning& tuning = resources.tuning;
-  const std::int64_t processors = resources.device.processors;
-  // Splitting several stages reads the rows again, which only pays if the device would be idle.
-  if (stages_when_split(*job.signature) > 1 && item_blocks >= processors) return 1;
-  std::int64_t most = processors * tuning.blocks_per_processor / item_blocks;
-  if (tuning.gpu) {
-    // Beyond one wave, a part must be long enough to pay for its ticket.
-    const std::int64_t one_wave = processors * 2 / item_blocks;
-    most = std::min(most, std::max(rounds > 2 ? one_wave : 1, rounds / 4));
-  } else {
-    most = static_cast<std::int64_t>(
-        std::min(static_cast<double>(most), cost / static_cast<double>(tuning.cpu_task_cost)));
+  [[nodiscard]] Variant pairwise() const {
+    Variant variant = fitted_variant(job_, Schedule::columns, true, tuning_);
+    const auto is_known = [](const Signature::Phase& phase) { return !phase.extent.terms.empty(); };
+    if (!tuning_.gpu || !std::ranges::all_of(signature_.phases, is_known)) return variant;
+    std::int64_t registers = 4 * std::int64_t{largest_state(signature_, variant)};
+    for (int input = 0; input < signature_.input_count; ++input) {
+      if (job_.axes[0].strides[input] != 0)
+        registers += divide_up(row_bytes(job_.operands[input]), 4);
+    }
+    const std::int64_t copies =
+        std::min<std::int64_t>({tuning_.pairwise_registers / std::max<std::int64_t>(registers, 1),
+                                tuning_.unrolled_cost / (signature_.cost + 1), 8});
+    variant.lanes = static_cast<int>(
+        std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(copies, 1))));
+    variant.groups = signature_.cost < 32 ? tuning_.pairwise_groups : 1;
+    for (int i = 0; i < std::ssize(job_.operands); ++i)
+      variant.operands[i].access = best_access(job_, variant, i, tuning_);
+    return variant;
   }
-  if (most <= 1 || rounds <= 1) return 1;
-  return divide_up(rounds, divide_up(rounds, most));
-}
+
+  /// Whether every pass walks the operand's one core axis, and reads it nowhere else.
+  [[nodiscard]] bool splits_with_its_row(int index) const {
+    const Signature::Operand& operand = signature_.operands[index];
+    const auto has_its_extent = [&](const Signature::Phase& phase) {
+      return phase.extent == operand.core[0];
+    };
+    const auto has_its_core = [&](const auto& output) {
+      return output.core.empty() || output.core == operand.core;
+    };
+    return !operand.gathered && !signature_.has_loops && operand.core.size() == 1 &&
+           std::ranges::all_of(signature_.phases, has_its_extent) &&
+           std::ranges::all_of(signature_.outputs(), has_its_core);
+  }
+
+  [[nodiscard]] std::optional<Variant> staged() const {
+    if (!tuning_.gpu || job_.items() == 1 || !can_stage(job_, lead_)) return std::nullopt;
+    Variant variant = direct(Schedule::rows);
+    const std::int64_t bytes = row_bytes(job_.operands[lead_]);
+    const bool rereads = passes(signature_, variant) > 1;
+    const bool realigns = variant.lanes == 1 && bytes <= longest_realigned_row_bytes;
+    if (!rereads && !realigns && bytes > tuning_.staged_row_bytes) return std::nullopt;
+    // Few long rows are better split over the whole device.
+    if (bytes > tuning_.staged_part_bytes &&
+        job_.items() * max_cluster_blocks < resources_.device.processors)
+      return std::nullopt;
+
+    variant.splits = variant.clustered =
+        bytes > tuning_.staged_part_bytes && splits_with_its_row(lead_) &&
+        resources_.device.architecture >= first_cluster_architecture &&
+        job_.items() * max_cluster_blocks <= resources_.device.max_grid_blocks;
+    const auto geometry = [&] {
+      return team_geometry(job_, variant, resources_, resources_.device.max_block_threads);
+    };
+    const auto stage = [&](int index) {
+      Access& access = variant.operands[index].access;
+      const bool suits = can_stage(job_, index) && (variant.lanes == 1 || access == Access::wide);
+      if (suits && (!variant.clustered || splits_with_its_row(index))) access = Access::staged;
+    };
+    for (int input = 0; input < signature_.input_count; ++input) stage(input);
+    // A team that writes whole cache lines needs no help.
+    if (!variant.clustered) {
+      const bool scatters =
+          !stages_rows(variant)
+              ? bytes <= tuning_.staged_row_bytes
+              : geometry().team * variant.lanes * size_of(job_.operands[lead_].stored) < 128;
+      for (int output = signature_.input_count; scatters && output < std::ssize(job_.operands);
+           ++output)
+        stage(output);
+    }
+    variant.groups = best_groups(signature_, variant, tuning_);
+    // A second block on each processor loads while the first computes.
+    const bool fits =
+        stages_rows(variant) &&
+        geometry().shared_bytes <=
+            std::max<std::int64_t>(resources_.device.max_shared_bytes / 2, portable_shared_bytes);
+    return fits ? std::optional(variant) : std::nullopt;
+  }
+
+  const Job& job_;
+  const Signature& signature_;
+  const Resources& resources_;
+  const Tuning& tuning_;
+  int lead_;
+  std::int64_t length_;
+};
 
 }  // namespace
 
-Choice choose_team(Job job, const Resources& resources) {
-  const Tuning& tuning = resources.tuning;
-  const int lead = job.lead();
-  const Job::Operand& operand = job.operands[lead];
-  const std::int64_t length = row_length(job, resources);
-  const std::int64_t between_items = std::abs(job.axes[0].strides[lead]);
-  const std::int64_t along_row =
-      operand.core_strides.empty() ? 0 : std::abs(operand.core_strides.back());
-
-  Schedule schedule = Schedule::rows;
-  const char* reason = "each row is adjacent in memory, so a team's lanes run along it";
-  if (job.items() > 1 && between_items != 0 && between_items < along_row) {
-    schedule = Schedule::columns;
-    reason = "items are closer in memory than a row's elements, so lanes take adjacent items";
-  } else if (job.items() > 1 && length <= tuning.longest_thread_row) {
-    schedule = Schedule::columns;
-    reason = "rows are short, so each lane takes a whole one";
+std::int64_t row_length(const Job& job, const Variant& variant, const Resources& resources) {
+  // A length that only the kernel knows is taken to be worth the whole device.
+  const std::int64_t guess =
+      std::max<std::int64_t>(device_threads(resources.device), 1 << 20) / job.items() * 16;
+  std::int64_t longest = 0;
+  for (const Signature::Phase& phase : phases_of(*job.signature, variant)) {
+    longest = std::max(longest, phase.extent.evaluate(job.dimensions).value_or(guess));
   }
-
-  Variant variant = fitted_variant(job, schedule, true, tuning);
-  if (tuning.gpu && variant.operands[lead].access != Access::wide) {
-    variant = fitted_variant(job, schedule, false, tuning);
-  }
-  return {std::move(job), std::move(variant), reason};
+  return std::max(longest, result_elements(job, variant).walked);
 }
 
-Geometry team_geometry(const Job& job, const Variant& variant, const Resources& resources,
-                       int max_threads) {
-  const Signature& signature = *job.signature;
-  const bool rows = variant.schedule == Schedule::rows;
-  const int item_lanes = rows ? 1 : variant.lanes;
-  const std::int64_t length = row_length(job, resources);
-  const auto [largest_state, all_states] = state_bytes(signature);
-
-  Geometry geometry = grouped_by_row(job, item_lanes);
-  geometry.block = std::min(resources.tuning.team_threads, max_threads);
-  (rows ? shape_rows : shape_columns)(variant, length, largest_state, resources, geometry);
-  geometry.cost = static_cast<double>(job.items()) * static_cast<double>(length + 8) *
-                  (signature.cost + 1) * (signature.has_loops ? 16 : 1);
-
-  const std::int64_t item_blocks = divide_up(geometry.groups, geometry.block / geometry.team);
-  const std::int64_t per_round = geometry.team * variant.groups * (rows ? variant.lanes : 1);
-  if (variant.splits) {
-    geometry.parts =
-        parts_for(job, item_blocks, divide_up(length, per_round), geometry.cost, resources);
+ResultElements result_elements(const Job& job, const Variant& variant) {
+  ResultElements most{1, 0};
+  for (const Job::Operand& output : std::span(job.operands).subspan(job.signature->input_count)) {
+    if (output.core_extents.empty()) continue;
+    ResultElements elements;
+    for (int axis = 0; axis < std::ssize(output.core_extents); ++axis) {
+      const bool spread =
+          variant.spreads && std::ranges::count(job.signature->element_axes, axis) > 0;
+      (spread ? elements.spread : elements.walked) *= output.core_extents[axis];
+    }
+    if (elements.walked >= most.walked) most = elements;
   }
-  geometry.tiles = item_blocks * geometry.parts;
-  geometry.work = fmt::format("{} items, each for a team of {}", job.items(), geometry.team);
-  if (geometry.parts > 1) {
-    geometry.stages = stages_when_split(signature);
-    geometry.tickets = item_blocks;
-    geometry.scratch_bytes = all_states * item_lanes * geometry.groups * (geometry.parts + 1);
-    geometry.work += fmt::format(" in each of {} parts", geometry.parts);
-  }
-  return geometry;
+  return most;
+}
+
+int passes(const Signature& signature, const Variant& variant) {
+  return static_cast<int>(phases_of(signature, variant).size()) +
+         (walks_results(signature, variant) ? 1 : 0);
+}
+
+Choice choose_team(const Job& job, const Resources& resources) {
+  return Chooser(job, resources).choose();
 }
 
 }  // namespace vecc::detail

@@ -19,6 +19,7 @@ const Module& module() {
     fn dot(x: f32[n], y: f32[n]) -> f32 = sum(x * y);
     fn scaled(x: f32[n], by: f32) -> f32[n] = x * by;
     fn steps(x: f32[n]) -> f32[n - 1] = [x[i + 1] - x[i] for i in 0..n - 1];
+    fn ends(x: f32[n]) -> f32[2] = [min(x), max(x)];
     fn ramp(n: i64) -> i64[n] = [i for i in 0..n];)");
   return compiled;
 }
@@ -78,6 +79,7 @@ TEST(Calls, ShapeTheirResults) {
   EXPECT_EQ(result("scaled", {x, zeros({2, 3, 1})}).shape, x.shape());
   EXPECT_EQ(result("scaled", {x, zeros({2, 4})}, {.axis = 1}).shape, x.shape());
   EXPECT_EQ(result("scaled", {zeros({4}), zeros({7})}).shape, Dims({7, 4}));
+  EXPECT_EQ(result("ends", {zeros({1, 2})}, {.axis = Axes::all()}).shape, Dims({2}));
   EXPECT_EQ(result("ramp", {3}).shape, Dims({3}));
   EXPECT_EQ(result("ramp", {5}).shape, Dims({5}));
 }
@@ -88,6 +90,8 @@ TEST(Calls, NameWhatIsWrongWithShapes) {
   EXPECT_THAT(refusal("add", {x, zeros({4})}),
               AllOf(HasSubstr("(2, 3) of 'a'"), HasSubstr("(4,) of 'b'")));
   EXPECT_THAT(refusal("dot", {x, zeros({4})}), AllOf(HasSubstr("'y'"), HasSubstr("n = 3")));
+  EXPECT_THAT(refusal("dot", {zeros({2, 2, 3}), x}, {.axis = 0}),
+              HasSubstr("no counterpart in 'y'"));
   EXPECT_THAT(refusal("dot", {x, 1}), HasSubstr("at least 1 axis"));
   EXPECT_THAT(refusal("dot", {x, x}, {.axis = 2}), HasSubstr("no axis 2"));
   EXPECT_THAT(refusal("dot", {x, x}, {.axis = {1, -1}}), HasSubstr("twice"));

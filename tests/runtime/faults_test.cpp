@@ -31,6 +31,18 @@ TEST_P(Faults, NameTheFunctionLineAndValueAndLeaveTheDeviceUsable) {
                    {(4999 * 30) + 10}));
 }
 
+TEST_P(Faults, EndAReductionWhoseBoundIsWrong) {
+  const Module module = compile(R"(
+    fn outer(x: f32[n], k: i64) -> f32 = sum(x[i] for i in 0..k);
+    fn inner(x: f32[n], k: i64) -> f32 = sum(sum(x[i + j] for j in 0..k) for i in 0..n);)");
+  for (const char* name : {"outer", "inner"}) {
+    EXPECT_THAT(error_of([&] {
+                  call(module[name], {array_of(DType::f32, {1, 2}), std::int64_t{1} << 60});
+                }),
+                HasSubstr("out of range"));
+  }
+}
+
 TEST_P(Faults, AreNotRaisedByLanesPastTheEnd) {
   const Function ratio = compile(source)["ratio"];
   const AnyArray divisors = array_of(DType::i32, {0, 1, 2, 3, 4, 6, 0, 0, 0}).copy_to(device());

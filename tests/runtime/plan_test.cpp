@@ -67,6 +67,15 @@ TEST(Plans, FollowTheLayout) {
   EXPECT_EQ(explain("add", {phantom(h100, {0, 7}), 1}).launch_count, 0);
 }
 
+TEST(Plans, KeepRowsOnChipBetweenPasses) {
+  EXPECT_THAT(explain("softmax", {phantom(h100, {1 << 16, 4096})}).variant, HasSubstr("staged"));
+  const Explanation long_rows = explain("softmax", {phantom(h100, {2048, 1 << 17})});
+  EXPECT_THAT(long_rows.variant, HasSubstr("clusters"));
+  EXPECT_EQ(long_rows.launch_count, 1);
+  EXPECT_THAT(explain("softmax", {phantom(old_card, {2048, 1 << 17})}).variant,
+              ::testing::Not(HasSubstr("staged")));
+}
+
 TEST(Plans, CutWhatOneLaunchCannotIndex) {
   const Explanation plan =
       explain("add", {phantom(h100, {1 << 20, 1}, DType::u8), phantom(h100, {1 << 13}, DType::u8)});

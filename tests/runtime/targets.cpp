@@ -70,7 +70,8 @@ void PrintTo(const Target& target, std::ostream* stream) { *stream << target.nam
 std::vector<Target> host_targets() {
   return {{"Cpu", Place::cpu, false},
           {"CpuAheadOfTime", Place::cpu, true},
-          {"Simulated", Place::old_simulated, false},
+          {"SimulatedOldCard", Place::old_simulated, false},
+          {"SimulatedH100", Place::h100_simulated, false},
           {"SimulatedAheadOfTime", Place::tiny_simulated, true}};
 }
 
@@ -90,7 +91,7 @@ Device OnTarget::device() {
   if (place == Place::cpu) return Device::cpu();
   if (place == Place::gpu) return Device::cuda();
   if (place == Place::gpu_as_old_card) return gpu_as_old_card();
-  return simulator::device(place == Place::tiny_simulated ? 0 : 1);
+  return simulator::device(static_cast<int>(place) - static_cast<int>(Place::tiny_simulated));
 }
 
 Module OnTarget::compile(const std::string& source, const std::vector<DType>& types,
@@ -99,7 +100,7 @@ Module OnTarget::compile(const std::string& source, const std::vector<DType>& ty
   if (ahead_of_time && place == Place::gpu) {
     return Module(detail::open_ptx(codegen::build(source, name, {.types = types}), name));
   }
-  const bool simulated = place == Place::tiny_simulated || place == Place::old_simulated;
+  const bool simulated = place >= Place::tiny_simulated && place < Place::gpu;
   const auto on_demand =
       simulated ? simulator::compile(source, name) : detail::compile_on_demand(source, name);
   return Module(ahead_of_time ? std::make_shared<StandardSource>(on_demand) : on_demand);

@@ -12,7 +12,14 @@
 namespace vecc::testing {
 
 struct Target {
-  enum class Place : std::uint8_t { cpu, tiny_simulated, old_simulated, gpu, gpu_as_old_card };
+  enum class Place : std::uint8_t {
+    cpu,
+    tiny_simulated,
+    old_simulated,
+    h100_simulated,
+    gpu,
+    gpu_as_old_card
+  };
   const char* name;
   Place place;
   bool ahead_of_time;  ///< Only the standard variants are offered. On a GPU, they come from PTX.

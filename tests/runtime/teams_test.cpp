@@ -73,6 +73,9 @@ class Teams : public OnTarget {
       dense({67, n}, 1);
       dense({n, 67}, 0);
     }
+    for (const std::int64_t n : {1, 10, 32}) dense({20'000 / n, n}, 1);
+    dense({17, 20'001}, 1);
+    dense({18, 33'000}, 1);
     dense({0, 5}, 1);
     dense({3, 30'000}, 1);
     dense({30'001, 3}, 0);
@@ -192,6 +195,81 @@ TEST_P(Teams, SeveralAxesActAsOneAndResultsGoBackInPlace) {
   EXPECT_TRUE(near(values_of(call(centre, {resident, by}, {.axis = {0, 2}})[0]), want, 1e-15));
   call(centre, {resident, by.reshape({3})}, {.axis = {2, 0}, .out = {resident}});
   EXPECT_TRUE(near(values_of(resident), want, 1e-15));
+}
+
+TEST_P(Teams, ManyItemsWalkTheSameRows) {
+  const Function nearest = compile(
+      "fn nearest(p: f32[d], centres: f32[k, d]) -> i64 = argmin(sum((p - centres[j]) ** 2) for j "
+      "in 0..k);")["nearest"];
+  Random random(10);
+  for (const auto& [points, k, d] :
+       {std::tuple(1001, 70, 8), {67, 1500, 3}, {200, 5, 40}, {3, 3000, 2}}) {
+    // Whole numbers, so that distances are exact and ties are many.
+    const auto sample = [&](int rows, int columns) {
+      return array_of(DType::f32, {rows, columns},
+                      values_of(random_array(random, DType::u8, {rows, columns}, 0, 20)));
+    };
+    const AnyArray p = sample(points, d);
+    const AnyArray centres = sample(k, d);
+    const Exacts ps = values_of(p);
+    const Exacts cs = values_of(centres);
+    Exacts want;
+    for (int i = 0; i < points; ++i) {
+      Exacts distances(k);
+      for (int j = 0; j < k * d; ++j)
+        distances[j / d] += std::pow(ps[(i * d) + (j % d)] - cs[j], 2);
+      want.push_back(std::ranges::min_element(distances) - distances.begin());
+    }
+    EXPECT_TRUE(near(values_of(call(nearest, {p, centres})[0]), want)) << points << " points";
+  }
+}
+
+TEST_P(Teams, EachElementOfASmallResultIsALongReduction) {
+  const Function covariance = compile(R"(
+    fn covariance(x: f32[n, d]) -> (i64, f32[d, d]) {
+        let centre = mean(x);
+        (argmax(x[k, 0] for k in 0..n),
+         [[mean((x[k, i] - centre[i]) * (x[k, j] - centre[j]) for k in 0..n) for j in 0..d] for i in 0..d])
+    })")["covariance"];
+  Random random(11);
+  for (const auto& [items, n, d] : {std::tuple(1, 20'000, 3), {2, 700, 9}, {5, 10, 2}}) {
+    const AnyArray x = random_array(random, DType::f32, {items, n, d});
+    const Exacts xs = values_of(x);
+    Exacts means(static_cast<std::size_t>(items) * d);
+    Exacts peaks(items);
+    Exacts want(means.size() * d);
+    for (int item = 0; item < items; ++item) {
+      const auto at = [&](int k, int i) { return xs[(((item * n) + k) * d) + i]; };
+      for (int k = 0; k < n * d; ++k) means[(item * d) + (k % d)] += at(k / d, k % d) / n;
+      for (int k = 0; k < n; ++k) {
+        if (at(k, 0) > at(static_cast<int>(peaks[item]), 0)) peaks[item] = k;
+        for (int e = 0; e < d * d; ++e) {
+          want[(item * d * d) + e] += (at(k, e / d) - means[(item * d) + (e / d)]) *
+                                      (at(k, e % d) - means[(item * d) + (e % d)]) / n;
+        }
+      }
+    }
+    const std::vector<AnyArray> got = call(covariance, {x});
+    EXPECT_TRUE(near(values_of(got[0]), peaks));
+    EXPECT_TRUE(near(values_of(got[1]), want, 0, 2e-6)) << n << " rows";
+  }
+}
+
+TEST_P(Teams, ReductionsThatManyElementsShareRunOnce) {
+  const Module module = compile(R"(
+    fn by_column(m: i64[r, c]) -> i64[r, c] { let top = max(m); [m[i] - top for i in 0..r] }
+    fn by_row(m: i64[r, c]) -> i64[r, c] = [m[i] - max(m[i]) for i in 0..r];)");
+  // Repeating a reduction for each element would take hours.
+  constexpr std::int64_t n = 300'000;
+  Exacts values(2 * n);
+  std::iota(values.begin(), values.end(), 0);
+  Exacts want = values;
+  for (std::int64_t i = 0; i < 2 * n; ++i) want[i] -= values[(2 * n) - 2 + (i % 2)];
+  EXPECT_TRUE(
+      near(values_of(call(module["by_column"], {array_of(DType::i64, {n, 2}, values)})[0]), want));
+  for (std::int64_t i = 0; i < 2 * n; ++i) want[i] = (i % n) - (n - 1);
+  EXPECT_TRUE(
+      near(values_of(call(module["by_row"], {array_of(DType::i64, {2, n}, values)})[0]), want));
 }
 
 TEST_P(Teams, WorkInPlace) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
 #include <numeric>
 #include <span>
 #include <vector>
@@ -16,7 +17,7 @@ namespace {
 constexpr std::size_t page = 4096;
 constexpr int warp = 32;
 
-enum class State : std::uint8_t { ready, at_barrier, at_shuffle, done };
+enum class State : std::uint8_t { ready, at_barrier, at_cluster_barrier, at_shuffle, done };
 
 struct Thread {
   boost::context::fiber other;  // The thread while the scheduler runs, and the reverse.
@@ -26,14 +27,15 @@ struct Thread {
   std::int32_t received = 0;
 };
 
-struct Block {
+struct Cluster {
   std::vector<Thread> threads;
+  std::deque<GuardedMemory> shared;
+  int block_size = 0;
   int current = 0;
-  void* shared = nullptr;
   bool misaligned = false;
 };
 
-thread_local Block* running = nullptr;
+thread_local Cluster* running = nullptr;
 
 std::int32_t wait(State state, std::int32_t sent, std::int32_t mask) {
   Thread& thread = running->threads[running->current];
@@ -49,8 +51,8 @@ bool all_are(std::span<const Thread> threads, State state) {
 }
 
 /// Lets go of the threads whose barrier or shuffle is complete. Returns whether there were any.
-bool release(std::span<Thread> threads) {
-  if (all_are(threads, State::at_barrier)) {
+bool release(std::span<Thread> threads, State barrier) {
+  if (all_are(threads, barrier)) {
     const bool any = std::ranges::any_of(threads, &Thread::sent);
     for (Thread& thread : threads) {
       thread.state = State::ready;
@@ -59,6 +61,12 @@ bool release(std::span<Thread> threads) {
     return true;
   }
   bool released = false;
+  if (barrier == State::at_cluster_barrier) {
+    for (std::size_t first = 0; first < threads.size(); first += running->block_size) {
+      released |= release(threads.subspan(first, running->block_size), State::at_barrier);
+    }
+    return released;
+  }
   for (std::size_t first = 0; first + warp <= threads.size(); first += warp) {
     const std::span<Thread> lanes = threads.subspan(first, warp);
     if (!all_are(lanes, State::at_shuffle)) continue;
@@ -85,41 +93,44 @@ GuardedMemory::GuardedMemory(std::size_t bytes) {
 
 GuardedMemory::~GuardedMemory() { munmap(mapping_, mapped_); }
 
-bool run_block(int threads, std::size_t shared_bytes, std::mt19937& random,
-               const std::function<void()>& kernel) {
+bool run_cluster(int blocks, int threads, std::size_t shared_bytes, std::mt19937& random,
+                 const std::function<void(int)>& kernel) {
   thread_local boost::context::pooled_fixedsize_stack stacks(std::size_t{64} << 10);
-  const GuardedMemory shared(shared_bytes);
-  Block block{.threads = std::vector<Thread>(threads), .shared = shared.data()};
-  running = &block;
-  for (Thread& thread : block.threads) {
+  Cluster cluster;
+  cluster.threads.resize(static_cast<std::size_t>(blocks) * threads);
+  cluster.block_size = threads;
+  for (int i = 0; i < blocks; ++i) cluster.shared.emplace_back(shared_bytes);
+  running = &cluster;
+  for (Thread& thread : cluster.threads) {
     thread.other = {std::allocator_arg, stacks, [&](boost::context::fiber&& scheduler) {
                       thread.other = std::move(scheduler);
-                      kernel();
+                      kernel(cluster.current / threads);
                       thread.state = State::done;
                       return std::move(thread.other);
                     }};
   }
-  std::vector<int> order(threads);
+  std::vector<int> order(cluster.threads.size());
   std::iota(order.begin(), order.end(), 0);
   do {
     std::ranges::shuffle(order, random);
     for (const int number : order) {
-      Thread& thread = block.threads[number];
-      block.current = number;
+      Thread& thread = cluster.threads[number];
+      cluster.current = number;
       if (thread.state == State::ready) thread.other = std::move(thread.other).resume();
     }
-  } while (release(block.threads));
+  } while (release(cluster.threads, State::at_cluster_barrier));
   running = nullptr;
-  if (all_are(block.threads, State::done)) return !block.misaligned;
+  if (all_are(cluster.threads, State::done)) return !cluster.misaligned;
 
   // Kernels have no unwind tables, so fibers that are stuck in one cannot be destroyed.
-  for (Thread& thread : block.threads) new boost::context::fiber(std::move(thread.other));
+  for (Thread& thread : cluster.threads) new boost::context::fiber(std::move(thread.other));
   return false;
 }
 
-std::int32_t thread_number() { return running->current; }
-std::int32_t block_size() { return static_cast<std::int32_t>(running->threads.size()); }
-void* shared_memory() { return running->shared; }
+std::int32_t thread_number() { return running->current % running->block_size; }
+std::int32_t block_size() { return running->block_size; }
+void* shared_memory() { return running->shared[running->current / running->block_size].data(); }
+void cluster_barrier() { wait(State::at_cluster_barrier, 0, 0); }
 std::int32_t barrier(std::int32_t flag) { return wait(State::at_barrier, flag, 0); }
 std::int32_t shuffle_xor(std::int32_t word, std::int32_t mask) {
   return wait(State::at_shuffle, word, mask);

@@ -9,6 +9,7 @@
 #include <map>
 #include <mutex>
 #include <numeric>
+#include <utility>
 
 #include "runtime/cuda/gpu_backend.hpp"
 #include "tests/simulator/block.hpp"
@@ -24,12 +25,12 @@ struct Card {
   int kernel_threads;  // What a kernel's registers would allow.
   int grid_blocks;
   bool has_pools;
+  int shared_bytes = 48 * 1024;
 };
 
 constexpr std::size_t memory_bytes = std::size_t{1} << 30;
-constexpr int shared_bytes = 48 * 1024;
 constexpr std::array cards{Card{50, 4, 128, 96, 3, true}, Card{52, 2, 512, 384, 65'535, false},
-                           Card{90, 132, 1024, 1024, 0x7fffffff, true}};
+                           Card{90, 132, 1024, 1024, 0x7fffffff, true, 227 * 1024}};
 
 thread_local const Card* current = nullptr;
 
@@ -74,7 +75,7 @@ CUresult attribute(int* value, CUdevice_attribute which, CUdevice device) {
       {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, card.block_threads},
       {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2 * card.block_threads},
       {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, card.grid_blocks},
-      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, shared_bytes},
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, card.shared_bytes},
       {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, card.has_pools ? 1 : 0},
       {CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, 0}};
   *value = values.at(which);
@@ -100,20 +101,28 @@ CUresult launch(const CUlaunchConfig* config, CUfunction function, void** argume
   if (current == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
   const std::int64_t grid = config->gridDimX;
   const auto threads = static_cast<int>(config->blockDimX);
+  int cluster = 1;
+  for (const CUlaunchAttribute& given : std::span(config->attrs, config->numAttrs)) {
+    if (given.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+      cluster = static_cast<int>(given.value.clusterDim.x);
+  }
   if (grid < 1 || grid > current->grid_blocks || threads < 1 ||
-      config->sharedMemBytes > shared_bytes) {
+      std::cmp_greater(config->sharedMemBytes, current->shared_bytes) || grid % cluster != 0) {
     return CUDA_ERROR_INVALID_VALUE;
   }
   if (threads > current->kernel_threads) return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
 
   thread_local std::mt19937 random;
-  std::vector<std::int64_t> order(grid);
+  std::vector<std::int64_t> order(grid / cluster);
   std::iota(order.begin(), order.end(), 0);
   std::ranges::shuffle(order, random);
   const auto kernel = reinterpret_cast<detail::HostKernel>(function);
-  for (const std::int64_t block : order) {
-    const auto run = [&] { kernel(static_cast<const std::uint64_t*>(arguments[0]), block, grid); };
-    if (!run_block(threads, config->sharedMemBytes, random, run)) return CUDA_ERROR_LAUNCH_FAILED;
+  for (const std::int64_t number : order) {
+    const auto run = [&](int block) {
+      kernel(static_cast<const std::uint64_t*>(arguments[0]), (number * cluster) + block, grid);
+    };
+    if (!run_cluster(cluster, threads, config->sharedMemBytes, random, run))
+      return CUDA_ERROR_LAUNCH_FAILED;
   }
   return CUDA_SUCCESS;
 }
@@ -162,6 +171,7 @@ detail::Driver make_driver() {
   d.function_attribute = [](int* value, CUfunction_attribute, CUfunction) {
     return give(value, current->kernel_threads);
   };
+  d.function_set = succeed;
   d.launch = launch;
   d.memory_info = [](std::size_t* free, std::size_t* total) {
     return give(free, *total = memory_bytes);

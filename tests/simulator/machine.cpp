@@ -54,6 +54,9 @@ class SimulatedGpu : public codegen::Host {
   Value barrier(Builder& b, Value flag) const override {
     return call(b, simulator::barrier, b.getInt32Ty(), {flag.resized(32)}).resized(1);
   }
+  void cluster_barrier(Builder& b) const override {
+    call(b, simulator::cluster_barrier, b.getVoidTy());
+  }
   Value shuffle_xor(Builder& b, Value word, Value mask) const override {
     return call(b, simulator::shuffle_xor, b.getInt32Ty(), {word, mask});
   }
