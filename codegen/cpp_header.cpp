@@ -16,18 +16,15 @@ using Names = std::vector<std::string>;
 
 /// Keywords, and the lower-case names that the compiler or the C library makes macros of.
 constexpr std::string_view reserved =
-    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t "
-    "char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr "
-    "constinit continue contract_assert decltype default delete do double dynamic_cast else enum "
-    "explicit export "
-    "extern false float for friend goto if inline int long mutable namespace new noexcept not "
-    "not_eq "
-    "nullptr operator or or_eq private protected public register reinterpret_cast requires return "
-    "short signed sizeof static static_assert static_cast struct switch template this thread_local "
-    "throw true try typedef typeid typename typeof union unsigned using virtual void volatile "
-    "wchar_t while "
-    "xor xor_eq alloca assert defined errno linux offsetof setjmp unix va_arg va_copy va_end "
-    "va_start EOF NULL ";
+    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t "
+    "char16_t char32_t class co_await co_return co_yield compl concept const const_cast "
+    "consteval constexpr constinit continue contract_assert decltype default delete do double "
+    "dynamic_cast else enum explicit export extern false float for friend goto if inline int "
+    "long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected "
+    "public register reinterpret_cast requires return short signed sizeof static static_assert "
+    "static_cast struct switch template this thread_local throw true try typedef typeid typename "
+    "typeof union unsigned using virtual void volatile wchar_t while xor xor_eq alloca assert "
+    "defined errno linux offsetof setjmp unix va_arg va_copy va_end va_start EOF NULL ";
 
 bool is_reserved(const std::string& name) {
   return reserved.find(" " + name + " ") != std::string_view::npos;
@@ -40,7 +37,9 @@ class Scope {
   explicit Scope(const Names& own = {}) : own_(own.begin(), own.end()) {}
 
   std::string take(const std::string& wanted) {
-    std::string name = wanted.starts_with("__") ? "v" + wanted : wanted;
+    const bool is_the_compilers =
+        wanted.size() > 1 && wanted[0] == '_' && (wanted[1] == '_' || llvm::isUpper(wanted[1]));
+    std::string name = is_the_compilers ? "v" + wanted : wanted;
     while (is_reserved(name) || (name != wanted && own_.contains(name)) ||
            !taken_.insert(name).second)
       name += '_';
@@ -100,11 +99,10 @@ class HeaderWriter {
   /// A constant expression for the slot's type.
   static std::string type_of(const Prototype::Slot& slot) {
     return slot.type_parameter < 0 ? dtype_literal(slot.type)
-                                   : fmt::format("type{}", slot.type_parameter);
+                                   : fmt::format("Choice{}::type", slot.type_parameter);
   }
 
-  /// Declares the struct of a function's named results, if they all have names, and returns its
-  /// name.
+  /// Declares a struct of the function's results, if they all have names, and returns its name.
   std::string add_result_struct(const Prototype& prototype) {
     Names fields;
     for (const Prototype::Slot& output : prototype.outputs) fields.push_back(output.name);
@@ -140,11 +138,11 @@ class HeaderWriter {
     return fmt::format("::vecc::detail::ElementOf<{}>", type);
   }
 
-  void add_type_choice(const Prototype& prototype, int index) {
+  void add_type_choice(const Prototype& prototype, int index, const Names& argument_types) {
     const Prototype::TypeParameter& parameter = prototype.type_parameters[index];
     std::string arguments;
     for (std::size_t i = 0; i < prototype.inputs.size(); ++i) {
-      if (prototype.inputs[i].type_parameter == index) arguments += fmt::format(", Argument{}", i);
+      if (prototype.inputs[i].type_parameter == index) arguments += ", " + argument_types[i];
     }
     std::vector<DType> built;
     for (const auto& instance : manifest_.instances) {
@@ -152,15 +150,25 @@ class HeaderWriter {
         built.push_back(instance.signature.types[index]);
     }
     const detail::TypeSet allowed = detail::type_set(parameter.allowed);
-    line("  constexpr auto type{} = ::vecc::detail::chosen_type<{:#x}{}>;", index, allowed,
-         arguments);
-    line("  static_assert(::vecc::detail::contains({:#x}, type{}),", detail::type_set(built),
-         index);
+    line("  using Choice{} = ::vecc::detail::TypeChoice<{:#x}, {:#x}{}>;", index, allowed,
+         detail::type_set(built), arguments);
+    line("  static_assert(Choice{}::is_built,", index);
     line("                \"{}: {} is built for {}{}\");", prototype.name, parameter.name,
          listed(detail::type_set(built)),
          detail::type_set(built) == allowed
              ? ""
              : "; for others that it allows, add them to TYPES in vecc_add_library");
+  }
+
+  void add_argument_check(const Prototype& prototype, const Prototype::Slot& input,
+                          const std::string& argument_type) {
+    const bool generic = input.type_parameter >= 0;
+    line("  static_assert(::vecc::detail::fits<{}>({}{}),", argument_type, input.rank,
+         generic ? "" : ", " + type_of(input));
+    line("                \"{}: '{}' takes {}an array {}\");", prototype.name,
+         harmless(input.name, false), input.rank == 0 ? "a number, or " : "",
+         generic ? "with a static element type"
+                 : fmt::format("whose elements {} holds without loss", name_of(input.type)));
   }
 
   void add_function(const Prototype& prototype, const std::string& name) {
@@ -176,28 +184,22 @@ class HeaderWriter {
     std::string parameters;
     std::string passed;
     for (std::size_t i = 0; i < prototype.inputs.size(); ++i) {
-      types.push_back(fmt::format("class Argument{}", i));
-      parameters += fmt::format("Argument{0}&& argument{0}, ", i);
+      types.push_back(fmt::format("Argument{}", i));
+      if (types.back() == name) types.back() += '_';
+      parameters += fmt::format("{}&& argument{}, ", types.back(), i);
       passed += fmt::format(", argument{}", i);
     }
-    line("{}", types.empty() ? "inline" : fmt::format("template <{}>", fmt::join(types, ", ")));
+    line("{}", types.empty() ? "inline"
+                             : fmt::format("template <class {}>", fmt::join(types, ", class ")));
     line("auto {}({}const ::vecc::Options& options = {{}}) {{", name, parameters);
 
     Names chosen;
     for (int i = 0; i < std::ssize(prototype.type_parameters); ++i) {
-      add_type_choice(prototype, i);
-      chosen.push_back(element(fmt::format("type{}", i)));
+      add_type_choice(prototype, i, types);
+      chosen.push_back(element(fmt::format("Choice{}::type", i)));
     }
     for (std::size_t i = 0; i < prototype.inputs.size(); ++i) {
-      const Prototype::Slot& input = prototype.inputs[i];
-      const std::string_view type = input.type_parameter < 0
-                                        ? name_of(input.type)
-                                        : prototype.type_parameters[input.type_parameter].name;
-      line("  static_assert(::vecc::detail::fits<Argument{}>({}, {}),", i, type_of(input),
-           input.rank);
-      line("                \"{}: '{}' takes {}an array whose elements {} holds without loss\");",
-           prototype.name, harmless(input.name, false), input.rank == 0 ? "a number, or " : "",
-           type);
+      add_argument_check(prototype, prototype.inputs[i], types[i]);
     }
 
     Names elements;
@@ -244,12 +246,26 @@ std::string write_cpp_header(const detail::Manifest& manifest, const std::string
     hide_macros += fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n", name);
     restore_macros += fmt::format("#pragma pop_macro(\"{}\")\n", name);
   }
-  return fmt::format(
-      "// Generated by vecc. Edit the .vec source instead.\n#pragma once\n\n#include "
-      "<vecc/generated.hpp>\n\n"
-      "extern \"C\" const ::vecc::detail::EmbeddedLibrary {0};\n\n{1}\nnamespace {2} {{\n\n{3}}}  "
-      "// namespace {2}\n\n{4}",
-      symbol, hide_macros, name_space, writer.text, restore_macros);
+  // The inline namespace keeps the linker from merging two libraries' functions of one name.
+  return fmt::format(R"(// Generated by vecc. Edit the .vec source instead.
+#pragma once
+
+#include <vecc/generated.hpp>
+
+// {5}BEGIN
+extern "C" const ::vecc::detail::EmbeddedLibrary {0};
+
+{1}
+namespace {2} {{
+inline namespace v{6} {{
+
+{3}}}
+}}
+
+{4}// {5}END
+)",
+                     symbol, hide_macros, name_space, writer.text, restore_macros, "NOLINT",
+                     symbol.substr(symbol.size() - 8));
 }
 
 }  // namespace vecc::codegen

@@ -9,6 +9,7 @@
 namespace vecc::codegen {
 
 /// Typed functions in `name_space`, which call into the detail::EmbeddedLibrary `symbol`.
+/// That must end in a checksum.
 std::string write_cpp_header(const detail::Manifest& manifest, const std::string& name_space,
                              const std::string& symbol);
 

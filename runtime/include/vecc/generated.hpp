@@ -36,19 +36,28 @@ constexpr GivenType given_type() {
   }
 }
 
-/// Whether a `T` may be passed for a parameter of `type`, with `rank` core dimensions.
+/// Whether a `T` may be passed for a parameter with `rank` core dimensions, whatever its type.
 template <class T>
-constexpr bool fits(DType type, int rank) {
-  return TypedArray<T> ? converts_losslessly(given_type<T>().type, type)
-                       : PlainNumber<T> && rank == 0;
+constexpr bool fits(int rank) {
+  return TypedArray<T> || (PlainNumber<T> && rank == 0);
 }
 
-/// The choice for one type parameter, given the arguments that use it. If no type fits, it is
-/// f64, which `fits` or `allowed` then refuses.
-template <TypeSet allowed, class... Arguments>
-inline constexpr DType chosen_type =
-    choose_type(allowed, std::array<GivenType, sizeof...(Arguments)>{given_type<Arguments>()...})
-        .value_or(DType::f64);
+/// The same, for a parameter of `type`.
+template <class T>
+constexpr bool fits(int rank, DType type) {
+  return fits<T>(rank) && (!TypedArray<T> || converts_losslessly(given_type<T>().type, type));
+}
+
+/// The choice for one type parameter, given the arguments that use it.
+template <TypeSet allowed, TypeSet built, class... Arguments>
+struct TypeChoice {
+  static constexpr std::optional<DType> best =
+      choose_type(allowed, std::array<GivenType, sizeof...(Arguments)>{given_type<Arguments>()...});
+  /// Without a choice any type will do, so that one mistake gives one error.
+  static constexpr DType type = best.value_or(DType::f64);
+  /// An argument that is no array or number is left for `fits` to refuse.
+  static constexpr bool is_built = (best && contains(built, type)) || (!fits<Arguments>(0) || ...);
+};
 
 template <DType type>
 using ElementOf = std::tuple_element_t<
