@@ -11,6 +11,8 @@ dependencies:
   - binutils
   - cmake >=3.25
   - ninja
+  - make
+  - git
   - re2c
   - lld 22.1.*
   - llvmdev 22.1.*
@@ -28,6 +30,9 @@ dependencies:
   - cuda-cudart-dev 13.*
   - cuda-nvvm-tools 13.*
   - cuda-nvcc-tools 13.*
+  # The example that uses cudart
+  - cuda-cudart-static 13.*
+  - cuda-crt 13.*
   # lint, bundle and bench
   - clangxx 22.1.*
   - clang-tools 22.1.*

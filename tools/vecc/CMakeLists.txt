@@ -19,3 +19,4 @@ add_executable(vecc
   run.cpp
   signals.cpp)
 target_link_libraries(vecc PRIVATE vecc_tool_support CLI11::CLI11 nlohmann_json::nlohmann_json)
+add_executable(vecc::command ALIAS vecc)

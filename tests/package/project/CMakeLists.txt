@@ -1,0 +1,30 @@
+# Someone else's project. It fetches vecc if it is given VECC_URL, and otherwise finds it.
+cmake_minimum_required(VERSION 3.25)
+project(consumer CXX)
+
+function(describe_settings result)
+  get_directory_property(names VARIABLES)
+  list(FILTER names INCLUDE REGEX
+    "^CMAKE_(MODULE_PATH|BUILD_TYPE|CXX_(FLAGS|STANDARD|EXTENSIONS)|POSITION|.*OUTPUT_DIRECTORY)")
+  list(REMOVE_DUPLICATES names)
+  get_directory_property(text COMPILE_OPTIONS)
+  foreach(name IN LISTS names)
+    string(APPEND text "\n${name}=${${name}}")
+  endforeach()
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+describe_settings(before)
+if(VECC_URL)
+  include(FetchContent)
+  FetchContent_Declare(vecc GIT_REPOSITORY "${VECC_URL}" GIT_TAG main)
+  FetchContent_MakeAvailable(vecc)
+else()
+  find_package(vecc 0.1 REQUIRED)
+endif()
+describe_settings(after)
+if(NOT after STREQUAL before)
+  message(FATAL_ERROR "vecc changed these settings:${before}\nto these:${after}")
+endif()
+
+add_subdirectory(programs)
