@@ -35,7 +35,7 @@ constexpr std::optional<DType> choose_type(TypeSet allowed, std::span<const Give
   DType natural = DType::boolean;
   for (const GivenType given : arguments) {
     has_array |= given.is_array;
-    if (given.type > natural) natural = given.type;
+    natural = given.type > natural ? given.type : natural;
   }
   const auto merit = [&](DType type) {
     if (has_array) return -size_of(type);
