@@ -7,6 +7,7 @@
 
 #include "examples/driver_api_words.hpp"
 #include "runtime/interface/kernel_source.hpp"
+#include "runtime/interface/parameters.hpp"
 #include "runtime/interface/read_file.hpp"
 #include "runtime/interface/tuning.hpp"
 
@@ -35,6 +36,8 @@ TEST(KernelInterface, TheDriverExampleFillsInTheRightWords) {
   };
   const example::Words words = example::saxpy_words(2, address(x), address(y), address(result),
                                                     count, variant.lanes, variant.groups);
+  ASSERT_EQ(words[ParameterLayout(saxpy->signature()).base(1)], address(x))
+      << "the words have moved: update the example and docs/kernel-interface.md";
   code.host(words.data(), 0, 1);
 
   for (int i = 0; i < count; ++i) ASSERT_EQ(result[i], 2 * x[i] + y[i]) << i;
