@@ -23,7 +23,7 @@ inline Words saxpy_words(float a, std::uint64_t x, std::uint64_t y, std::uint64_
   return {
       0, tiles,                // first_tile, end_tile
       groups, count, 1, 0, 1,  // groups, row_length, column_length, skew, rank
-      0, 0, 0, 0, 0,           // team, parts, stage, scratch, tickets: a map uses none
+      0, 0, 0, 0, 0, 0,        // team, staged, parts, stage, scratch, tickets: a map uses none
       0, 0, 0,                 // fault_lock, fault_record, fault_tag: saxpy cannot fault
       std::bit_cast<std::uint32_t>(a), by_value,
       x, wide,
