@@ -14,7 +14,7 @@ int main(int count, char** arguments) try {
   compiled.variants = [](const detail::Signature& signature, const detail::Tuning& tuning) {
     std::vector<detail::Variant> variants = detail::standard_variants(signature, tuning);
     if (signature.name == "copy") return variants;
-    variants.resize(1);
+    variants.resize(tuning.gpu || tuning.vector_bytes == 16 ? 1 : 0);
     if (tuning.gpu) variants[0].lanes = 1;
     if (tuning.gpu) variants[0].groups = 4;
     return variants;

@@ -36,7 +36,10 @@ Kernel::Kernel(llvm::Module& target, const Machine& on, const ir::Function& sour
       variant(chosen),
       layout(source.signature),
       parameters_(on.begin_kernel(*this, entry, layout.words(chosen))),
-      uses_(count_uses(source)) {}
+      uses_(count_uses(source)) {
+  if (variant.registers > 0)
+    GetInsertBlock()->getParent()->addFnAttr("nvvm.maxnreg", std::to_string(variant.registers));
+}
 
 Value Kernel::word_at(Value index) {
   llvm::LoadInst* load = CreateAlignedLoad(getInt64Ty(), parameters_ + (index * 8), llvm::Align(8));
@@ -108,7 +111,7 @@ void Kernel::report_fault(Value site, Value value) {
       };
       write(offsetof(detail::FaultRecord, value), first[1]);
       write(offsetof(detail::FaultRecord, tag), word(Word::fault_tag));
-      machine.fence(*this, true);
+      machine.fence_for_host(*this);
       write(offsetof(detail::FaultRecord, site), first[0]);
     });
   });

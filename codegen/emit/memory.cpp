@@ -151,7 +151,7 @@ Items locate_items(Kernel& k, Value index, int lanes) {
     const bool skewed = k.machine.is_gpu() && variant.schedule == detail::Schedule::map &&
                         !variant.crosses_rows && variant.rank <= 1;
     first = skewed ? (first * lanes) - k.word(Word::skew) : first * lanes;
-    group = {lanes, first, k.word(Word::row_length), skewed};
+    group = {lanes, first, variant.whole_groups ? Value() : k.word(Word::row_length), skewed};
   }
 
   Items items;

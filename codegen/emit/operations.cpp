@@ -20,13 +20,14 @@ Value float_operation(const Machine& machine, const ir::Node& node, const Values
   flags.setAllowReciprocal(node.fast);
   flags.setApproxFunc(node.fast);
   b.setFastMathFlags(flags);
+  if (const Value own = machine.shortcut(b, node.op, x, node.fast); own.exists()) return own;
 
   switch (node.op) {
       // clang-format off
     case Op::add: return b.wrap(b.CreateFAdd(x[0], x[1]));
     case Op::subtract: return b.wrap(b.CreateFSub(x[0], x[1]));
     case Op::multiply: return b.wrap(b.CreateFMul(x[0], x[1]));
-    case Op::divide: return machine.divide(b, x[0], x[1], node.fast);
+    case Op::divide: return b.wrap(b.CreateFDiv(x[0], x[1]));
     case Op::negate: return b.wrap(b.CreateFNeg(x[0]));
     case Op::equal: return b.wrap(b.CreateFCmpOEQ(x[0], x[1]));
     case Op::less: return b.wrap(b.CreateFCmpOLT(x[0], x[1]));

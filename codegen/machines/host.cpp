@@ -50,9 +50,12 @@ Machine::Range Host::share_of_tiles(Builder& b, Value first, Value end) const {
   return {begin, smaller(begin + each, end), b.i64(1)};
 }
 
-void Host::fence(Builder& b, bool) const {
-  b.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
+Value Host::take_ticket(Builder& b, Value counter) const {
+  return b.wrap(b.CreateAtomicRMW(llvm::AtomicRMWInst::Add, counter, b.i32(1), llvm::Align(4),
+                                  llvm::AtomicOrdering::AcquireRelease));
 }
+
+void Host::fence_for_host(Builder& b) const { b.CreateFence(llvm::AtomicOrdering::Release); }
 
 Value Host::math(Builder& b, ir::Op op, const Values& operands, bool) const {
   if (op == ir::Op::rsqrt) {

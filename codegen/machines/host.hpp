@@ -20,7 +20,8 @@ class Host : public Machine {
   Value shared_memory(Builder&) const override { return {}; }
   Value barrier(Builder&, Value flag) const override { return flag; }
   Value shuffle_xor(Builder&, Value word, Value) const override { return word; }
-  void fence(Builder& b, bool host) const override;
+  Value take_ticket(Builder& b, Value counter) const override;
+  void fence_for_host(Builder& b) const override;
   int wide_alignment(Builder&, Value, int) const override { return 1; }
   Value math(Builder& b, ir::Op op, const Values& operands, bool fast) const override;
 

@@ -26,6 +26,8 @@ class Machine {
 
   /// Starts a kernel, and returns the address of its parameter words.
   virtual Value begin_kernel(Builder& b, const std::string& entry, int words) const = 0;
+  /// Must come before any access to global memory, since a kernel may start early.
+  virtual void await_predecessor(Builder&) const {}
   /// The tiles of [first, end) that this block runs.
   virtual Range share_of_tiles(Builder& b, Value first, Value end) const = 0;
   /// Both are i32.
@@ -45,15 +47,15 @@ class Machine {
   /// The i32 `word` of the thread whose number differs from this one's by `mask`, in one warp.
   virtual Value shuffle_xor(Builder& b, Value word, Value mask) const = 0;
 
-  /// Orders this thread's accesses as other blocks see them, and with `host`, as the host does.
-  virtual void fence(Builder& b, bool host) const = 0;
+  /// Adds 1 to an i32 and returns what it held. What earlier takers had written is then visible.
+  virtual Value take_ticket(Builder& b, Value counter) const = 0;
+  /// Orders this thread's writes as the host sees them.
+  virtual void fence_for_host(Builder& b) const = 0;
   /// The alignment to declare for a wide access, which on a GPU must be its size.
   virtual int wide_alignment(Builder& b, Value address, int bytes) const = 0;
 
-  /// Of floats.
-  virtual Value divide(Builder& b, Value dividend, Value divisor, bool /*fast*/) const {
-    return b.wrap(b.CreateFDiv(dividend, divisor));
-  }
+  /// The machine's own way to do a float operation that LLVM also has. Absent if LLVM's is as good.
+  virtual Value shortcut(Builder&, ir::Op, const Values&, bool /*fast*/) const { return {}; }
   /// An operation from `rsqrt` to `tgamma`, or a float `remainder`, of f32 or f64 lanes.
   virtual Value math(Builder& b, ir::Op op, const Values& operands, bool fast) const = 0;
 };

@@ -1,5 +1,6 @@
 #include "codegen/machines/nvptx.hpp"
 
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
 #include "runtime/interface/kernel_source.hpp"
@@ -10,6 +11,7 @@ namespace {
 namespace intrinsic = llvm::Intrinsic;
 
 constexpr unsigned shared_address_space = 3;
+constexpr int first_memory_model_architecture = 70;
 constexpr int first_async_copy_architecture = 80;
 
 Value call(Builder& b, intrinsic::ID id, llvm::ArrayRef<llvm::Value*> operands = {}) {
@@ -29,12 +31,16 @@ Value Nvptx::begin_kernel(Builder& b, const std::string& entry, int words) const
   parameters.addByValAttr(llvm::ArrayType::get(b.getInt64Ty(), words)).addAlignmentAttr(8);
   function->addParamAttrs(0, parameters);
   b.SetInsertPoint(llvm::BasicBlock::Create(b.getContext(), "entry", function));
-  // No load is marked invariant, so none can be moved above the wait.
   if (architecture_ >= detail::dependent_launch_architecture) {
     call(b, intrinsic::nvvm_griddepcontrol_launch_dependents);
-    call(b, intrinsic::nvvm_griddepcontrol_wait);
   }
   return b.wrap(function->getArg(0));
+}
+
+// No load from global memory is marked invariant, so none can be moved above this.
+void Nvptx::await_predecessor(Builder& b) const {
+  if (architecture_ >= detail::dependent_launch_architecture)
+    call(b, intrinsic::nvvm_griddepcontrol_wait);
 }
 
 Machine::Range Nvptx::share_of_tiles(Builder& b, Value first, Value end) const {
@@ -86,8 +92,14 @@ Value Nvptx::shuffle_xor(Builder& b, Value word, Value mask) const {
   return call(b, intrinsic::nvvm_shfl_sync_bfly_i32, {b.i32(-1), word, mask, b.i32(31)});
 }
 
-void Nvptx::fence(Builder& b, bool host) const {
-  call(b, host ? intrinsic::nvvm_membar_sys : intrinsic::nvvm_membar_gl);
+Value Nvptx::take_ticket(Builder& b, Value counter) const {
+  const char* code = architecture_ >= first_memory_model_architecture
+                         ? "atom.acq_rel.gpu.global.add.u32 $0, [$1], 1;"
+                         : "membar.gl; atom.global.add.u32 $0, [$1], 1; membar.gl;";
+  auto* type = llvm::FunctionType::get(b.getInt32Ty(), counter.type(), false);
+  return b.wrap(b.CreateCall(llvm::InlineAsm::get(type, code, "=r,l,~{memory}", true), {counter}));
 }
+
+void Nvptx::fence_for_host(Builder& b) const { call(b, intrinsic::nvvm_membar_sys); }
 
 }  // namespace vecc::codegen

@@ -14,6 +14,7 @@ class Nvptx : public Machine {
   [[nodiscard]] bool rounds_to_bf16() const override { return architecture_ >= 80; }
 
   Value begin_kernel(Builder& b, const std::string& entry, int words) const override;
+  void await_predecessor(Builder& b) const override;
   Range share_of_tiles(Builder& b, Value first, Value end) const override;
   Value thread(Builder& b) const override;
   Value block_threads(Builder& b) const override;
@@ -23,9 +24,10 @@ class Nvptx : public Machine {
   void copy_to_shared(Builder& b, Value to, Value from) const override;
   void finish_copies(Builder& b) const override;
   Value shuffle_xor(Builder& b, Value word, Value mask) const override;
-  void fence(Builder& b, bool host) const override;
+  Value take_ticket(Builder& b, Value counter) const override;
+  void fence_for_host(Builder& b) const override;
   int wide_alignment(Builder&, Value, int bytes) const override { return bytes; }
-  Value divide(Builder& b, Value dividend, Value divisor, bool fast) const override;
+  Value shortcut(Builder& b, ir::Op op, const Values& operands, bool fast) const override;
   Value math(Builder& b, ir::Op op, const Values& operands, bool fast) const override;
 
  private:

@@ -55,16 +55,31 @@ Value reciprocal_f64(Builder& b, Value x) {
   return select(b.wrap(b.CreateFCmpUNO(refined, refined)), estimate, refined);
 }
 
+/// The hardware's min and max order the zeros but drop a NaN. LLVM would mend both.
+Value extreme(Builder& b, ir::Op op, Value x, Value y) {
+  const bool is_f64 = x.type()->isDoubleTy();
+  const Value chosen = b.wrap(
+      b.CreateBinaryIntrinsic(op == ir::Op::min ? intrinsic::minnum : intrinsic::maxnum, x, y));
+  const Value bits = b.wrap(b.CreateBitCast(chosen, b.getIntNTy(is_f64 ? 64 : 32)));
+  const Value nan = bits | (is_f64 ? std::int64_t{0x7ff8} << 48 : std::int64_t{0x7fc0} << 16);
+  return b.wrap(b.CreateBitCast(select(b.wrap(b.CreateFCmpUNO(x, y)), nan, bits), x.type()));
+}
+
 }  // namespace
 
-Value Nvptx::divide(Builder& b, Value dividend, Value divisor, bool fast) const {
-  if (!fast || !divisor.type()->getScalarType()->isDoubleTy() ||
-      llvm::isa<llvm::Constant>(static_cast<llvm::Value*>(divisor))) {
-    return Machine::divide(b, dividend, divisor, fast);
+Value Nvptx::shortcut(Builder& b, ir::Op op, const Values& operands, bool fast) const {
+  constexpr int first_nan_propagating_architecture = 80;
+  const bool is_f64 = operands[0].type()->getScalarType()->isDoubleTy();
+  if ((op == ir::Op::min || op == ir::Op::max) &&
+      (is_f64 || architecture_ < first_nan_propagating_architecture)) {
+    return for_each_lane(operands, [&](const Values& x) { return extreme(b, op, x[0], x[1]); });
   }
-  return b.wrap(b.CreateFMul(dividend, for_each_lane({divisor}, [&](const Values& x) {
-                               return reciprocal_f64(b, x[0]);
-                             })));
+  if (op != ir::Op::divide || !fast || !is_f64 ||
+      llvm::isa<llvm::Constant>(static_cast<llvm::Value*>(operands[1])))
+    return {};
+  const Value reciprocal =
+      for_each_lane({operands[1]}, [&](const Values& x) { return reciprocal_f64(b, x[0]); });
+  return b.wrap(b.CreateFMul(operands[0], reciprocal));
 }
 
 Value Nvptx::math(Builder& b, ir::Op op, const Values& operands, bool fast) const {

@@ -29,6 +29,7 @@ void compute(Kernel& k, std::span<const Loaded> groups) {
 }  // namespace
 
 void emit_map(Kernel& k) {
+  k.machine.await_predecessor(k);
   k.for_each_tile([&](Value tile) {
     const Value threads = k.block_threads();
     const Value first = (tile * (threads * k.variant.groups)) + k.thread();

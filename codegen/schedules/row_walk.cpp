@@ -2,7 +2,7 @@
 //     take as many as one partial may hold
 //     for each whole round of them: load all, then visit all
 //     the same for the rest, with a guard on each
-//   visit the group that the end of the row cuts short, if it is this thread's
+//   visit the groups that the ends of the row cut short, if they are this thread's
 
 #include "codegen/schedules/row_walk.hpp"
 
@@ -32,7 +32,9 @@ class Walk {
         roots_(roots),
         share_(share),
         visit_(visit),
-        whole_end_(share.end & -share.lanes),
+        whole_end_(share.lanes == 1
+                       ? share.end
+                       : share.end - ((share.end - share.aligned_start) & (share.lanes - 1))),
         groups_(divide_up(larger(whole_end_ - share.begin, 0), share.step)) {}
 
   /// The whole groups in the share.
@@ -64,15 +66,24 @@ class Walk {
     return k_.update_if(rest > 0, after, [&] { return round(rounds_end, size - 1, rest, after); });
   }
 
-  /// Gives `visit_tail` the last group, if that is cut short and is in the share.
-  Values tail(const Values& carried, Visit visit_tail) const {
+  /// Gives `visit_edge` the groups at either end that are cut short, if they are in the share.
+  Values edges(const Values& carried, Visit visit_edge) const {
     if (share_.lanes == 1) return carried;
     const Value cut_short = whole_end_ < share_.end;
     if (cut_short.known() == 0) return carried;
-    return k_.update_if(cut_short & share_.takes_tail & (share_.begin <= whole_end_), carried, [&] {
-      Step step = start({share_.lanes, whole_end_, share_.end}, {whole_end_, {}}, k_.boolean(true));
-      return visit_tail(step, carried);
-    });
+    const Value has_tail = cut_short & share_.takes_tail & (share_.begin <= whole_end_);
+    const Value has_head = share_.takes_head & (share_.start < share_.aligned_start);
+    const Value first_edge = k_.variant.realigns ? (~has_head).resized(32) : k_.i32(1);
+    return k_.for_range(
+        first_edge, has_tail.resized(32) + 1, k_.i32(1), carried,
+        [&](Value edge, const Values& before) {
+          const Value is_tail = k_.variant.realigns ? equal(edge, 1) : k_.boolean(true);
+          const Value first = select(is_tail, whole_end_, share_.start);
+          Step step =
+              start({share_.lanes, first, select(is_tail, share_.end, share_.aligned_start)},
+                    {first, {}}, k_.boolean(true));
+          return visit_edge(step, before);
+        });
   }
 
  private:
@@ -172,7 +183,7 @@ Values fold_share(Scope& scope, const Folds& folds, NodeId index, const RowShare
     });
     total.pop_back();
   }
-  return walk.tail(total, [&](Step& step, const Values& before) {
+  return walk.edges(total, [&](Step& step, const Values& before) {
     const Values merged = folds.closed_into(scope, before, visit(step, start));
     return in_sequence ? merged
                        : select(k.lane_numbers(state_lanes) < step.group.count(), merged, before);
@@ -187,7 +198,7 @@ void store_share(Scope& scope, const ir::Store& store, Nodes indices, const RowS
     return Values{};
   };
   const Walk walk(scope, indices, roots, share, visit);
-  walk.tail(walk.over(share.begin, walk.groups(), {}, false), visit);
+  walk.edges(walk.over(share.begin, walk.groups(), {}, false), visit);
 }
 
 }  // namespace vecc::codegen

@@ -6,13 +6,16 @@
 
 namespace vecc::codegen {
 
-/// Groups of `lanes` positions from `begin`, `step` apart. `begin` is a multiple of `lanes`.
+/// Groups of `lanes` positions from `begin`, `step` apart.
 struct RowShare {
-  Value begin;
-  Value end;
-  Value step;
-  Value takes_tail;  ///< Whether a last group that `end` cuts short is this thread's.
   int lanes = 1;
+  Value start{};          ///< The positions from here...
+  Value aligned_start{};  ///< ...to where the row's whole groups begin are its head.
+  Value begin{};
+  Value end{};
+  Value step{};
+  Value takes_head{};
+  Value takes_tail{};  ///< Whether a last group that `end` cuts short is this thread's.
 };
 
 /// The totals of the share's elements. With `state_lanes` above 1, each lane has its own.

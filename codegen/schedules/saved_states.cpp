@@ -13,56 +13,75 @@ SavedStates::SavedStates(const Scope& scope, const Folds& folds, const TeamPlace
       first_value_(first_value),
       identity_(std::move(identity)) {}
 
-// Scratch holds, for each state value, each part's state of each group.
-std::pair<Value, Value> SavedStates::address_and_spacing(Value part) const {
+// Scratch holds, for each state value, a slot for each group at each node of the tree.
+std::pair<Value, Value> SavedStates::address_and_spacing(Value slot) const {
   const int bytes = detail::state_slot_bytes * place_.item_lanes;
   const Value groups = k_.word(Word::groups);
-  const Value spacing = groups * (place_.parts + 1) * bytes;
+  const Value spacing = groups * ((place_.parts * 2) + 1) * bytes;
   return {k_.address(k_.word(Word::scratch)) + (spacing * first_value_) +
-              (((groups * part) + place_.group) * bytes),
+              (((groups * slot) + place_.group) * bytes),
           spacing};
 }
 
-void SavedStates::save(Value part, const Values& state) const {
+void SavedStates::save(Value slot, const Values& state) const {
   k_.when(place_.live & equal(place_.seat.member, 0), [&] {
-    const auto [address, spacing] = address_and_spacing(part);
+    const auto [address, spacing] = address_and_spacing(slot);
     store_state(k_, address, spacing, state, true);
   });
 }
 
-Values SavedStates::load(Value part) const {
-  const auto [address, spacing] = address_and_spacing(part);
+Values SavedStates::load(Value slot) const {
+  const auto [address, spacing] = address_and_spacing(slot);
   return load_state(k_, address, spacing, identity_, true);
 }
 
-Value SavedStates::take_ticket() const {
+Value SavedStates::is_last_to_arrive(Value ticket, Value arrivals) const {
   Kernel& k = k_;
+  // The barriers extend the ticket's ordering to the rest of the block.
   k.barrier();
   const Value is_last = k.update_if(equal(k.thread(), 0), {k.boolean(false)}, [&] {
-    k.machine.fence(k, false);
-    const Value counter =
-        k.address(k.word(Word::tickets)) + (place_.item_block * sizeof(std::uint32_t));
-    const Value ticket = k.wrap(k.CreateAtomicRMW(llvm::AtomicRMWInst::Add, counter, k.i32(1),
-                                                  llvm::Align(4), llvm::AtomicOrdering::Monotonic));
-    const Value last = equal(ticket + 1, place_.parts);
-    // The barrier extends both fences to the rest of the block.
-    k.when(last, [&] {
-      k.machine.fence(k, false);
-      k.CreateAlignedStore(k.i32(0), counter, llvm::Align(4), true);
-    });
+    const Value counter = k.address(k.word(Word::tickets)) +
+                          (((place_.item_block * place_.parts) + ticket) * sizeof(std::uint32_t));
+    const Value last = equal(k.machine.take_ticket(k, counter) + 1, arrivals);
+    k.when(last, [&] { k.CreateAlignedStore(k.i32(0), counter, llvm::Align(4), true); });
     return Values{last};
   })[0];
   return k.machine.barrier(k, is_last);
 }
 
-Values SavedStates::merge_parts() const {
+Values SavedStates::merge_parts(const Values& own) const {
+  const Value run = place_.seat.team * detail::parts_per_member;
+  // After the state: the level's first slot, its nodes, this block's node, and whether it has one.
+  Values carried = own;
+  carried.insert(carried.end(), {k_.i32(0), place_.parts, place_.part, k_.boolean(true)});
+  const std::size_t size = own.size();
+  carried = k_.loop(carried, [&](Values state, Builder::ContinueIf continue_if) {
+    const Value level = state[size];
+    const Value nodes = state[size + 1];
+    const Value node = state[size + 2];
+    continue_if(state.back() & (nodes > 1));
+    state.resize(size);
+    save(level + node, state);
+    const Value parent = node / run;
+    const Value siblings = smaller(nodes - (parent * run), run);
+    const Value is_last = is_last_to_arrive(level + nodes + parent - place_.parts, siblings);
+    state =
+        k_.update_if(is_last, state, [&] { return merge_run(level + (parent * run), siblings); });
+    state.insert(state.end(), {level + nodes, divide_up(nodes, run), parent, is_last});
+    return state;
+  });
+  carried.erase(carried.end() - 4, carried.end() - 1);
+  return carried;
+}
+
+Values SavedStates::merge_run(Value first_slot, Value count) const {
   const Seat& seat = place_.seat;
-  const Value each = divide_up(place_.parts, seat.team);
-  const Value begin = folds_.ordered ? each * seat.member : seat.member;
-  const Value end = folds_.ordered ? smaller(begin + each, place_.parts) : place_.parts;
+  const Value each = divide_up(count, seat.team);
+  const Value begin = first_slot + (folds_.ordered ? each * seat.member : seat.member);
+  const Value end = folds_.ordered ? smaller(begin + each, first_slot + count) : first_slot + count;
   const Value step = folds_.ordered ? k_.i32(1) : seat.team;
   const int in_flight =
-      std::clamp(8 / (static_cast<int>(identity_.size()) * place_.item_lanes), 1, 4);
+      std::clamp(16 / (static_cast<int>(identity_.size()) * place_.item_lanes), 1, 4);
   const Values totals =
       k_.for_range(begin, end, step * in_flight, identity_, [&](Value first, Values total) {
         std::vector<Values> saved;

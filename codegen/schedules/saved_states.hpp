@@ -23,21 +23,24 @@ class SavedStates {
   SavedStates(const Scope& scope, const Folds& folds, const TeamPlace& place, int first_value,
               Values identity);
 
-  /// The totals are saved as the part after the last.
-  void save(Value part, const Values& state) const;
-  [[nodiscard]] Values load(Value part) const;
+  /// For the launches of later passes.
+  void save_totals(const Values& totals) const { save(place_.parts * 2, totals); }
+  [[nodiscard]] Values load_totals() const { return load(place_.parts * 2); }
 
   // Every thread of the block must get to these.
 
-  /// Whether every other part of these items has been saved.
-  [[nodiscard]] Value take_ticket() const;
-  /// For the block with the last ticket.
-  [[nodiscard]] Values merge_parts() const;
+  /// Saves this part's state. Of each run of parts, the block that finishes last merges the run and
+  /// goes on in the same way with that. Returns the totals, then whether this block has them.
+  [[nodiscard]] Values merge_parts(const Values& own) const;
   /// Gives every block of a cluster the totals.
   [[nodiscard]] Values merge_in_cluster(const Values& own) const;
 
  private:
-  [[nodiscard]] std::pair<Value, Value> address_and_spacing(Value part) const;
+  void save(Value slot, const Values& state) const;
+  [[nodiscard]] Values load(Value slot) const;
+  [[nodiscard]] Value is_last_to_arrive(Value ticket, Value arrivals) const;
+  [[nodiscard]] Values merge_run(Value first_slot, Value count) const;
+  [[nodiscard]] std::pair<Value, Value> address_and_spacing(Value slot) const;
 
   const Scope& scope_;
   Kernel& k_;

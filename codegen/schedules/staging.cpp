@@ -55,6 +55,7 @@ void Staging::copy(const Region& region, bool inwards) {
 }
 
 void Staging::copy_in() {
+  k_.machine.await_predecessor(k_);
   for (const Region& region : regions_) {
     if (region.operand < k_.signature.input_count) copy(region, true);
   }

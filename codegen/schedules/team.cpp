@@ -7,8 +7,7 @@
 //       fold the part, and merge across the team
 //       in a cluster: merge across its blocks
 //       else if there are several parts:
-//         save the state and take a ticket; only the block with the last ticket goes on
-//         merge the saved states in their order
+//         merge them in a tree of tickets; only the block that merges the root goes on
 //         if there is another pass: save the totals for the next launch, and stop
 //   write the scalar results, and the part of each array result
 //
@@ -62,7 +61,8 @@ class TeamWork {
       item = item / elements;
     }
     items_ = locate_items(k_, item, place.item_lanes);
-    if (staging != nullptr) staging->redirect(items_, item);
+    // As late as can be, so that the work above overlaps the kernel before this one.
+    staging != nullptr ? staging->redirect(items_, item) : k_.machine.await_predecessor(k_);
     load_arguments(k_, items_, k_.boolean(true));
     load_small_rows(k_, items_);
   }
@@ -111,20 +111,27 @@ class TeamWork {
     const Value finished =
         k.variant.splits && !is_last_pass ? k.word(Word::stage) > number : k.boolean(false);
     return k.choose(
-        finished, [&] { return with(saved.load(place_.parts), k.boolean(true)); },
+        finished, [&] { return with(saved.load_totals(), k.boolean(true)); },
         [&] {
-          const Values of_part = own_part();
-          return k.update_if(place_.parts > 1, with(of_part, k.boolean(true)), [&] {
-            saved.save(place_.part, of_part);
-            const Value is_last = saved.take_ticket();
-            const Values whole = k.update_if(is_last, of_part, [&] {
-              const Values merged = saved.merge_parts();
-              if (!is_last_pass) saved.save(place_.parts, merged);
-              return merged;
-            });
-            return with(whole, is_last_pass ? is_last : k.boolean(false));
-          });
+          if (!k.variant.splits) return with(own_part(), k.boolean(true));
+          Values merged = saved.merge_parts(own_part());
+          if (is_last_pass) return merged;
+          const Value has_totals = merged.back();
+          merged.pop_back();
+          k.when(has_totals & (place_.parts > 1), [&] { saved.save_totals(merged); });
+          return with(merged, equal(place_.parts, 1));
         });
+  }
+
+  /// The positions before the first at which the wide rows are aligned.
+  Value misaligned_positions() {
+    for (const Place& place : items_.places) {
+      const auto [access, stored, packed] = k_.variant.operands[place.operand];
+      if (access != Access::wide && access != Access::staged) continue;
+      const Value address = k_.wrap(k_.CreatePtrToInt(place.start, k_.getInt64Ty()));
+      return (k_.i64(0) - (address / size_of(stored))) & (k_.variant.lanes - 1);
+    }
+    return k_.i64(0);
   }
 
   /// This thread's share of this block's part of a row.
@@ -141,15 +148,25 @@ class TeamWork {
                      which);
       });
     };
-    Values range{k.i64(0), select(place_.live, larger(length, 0), k.i64(0))};
-    range = k.variant.clustered
-                ? piece(range, k.word(Word::staged), place_.part)
-                : even_piece(range, place_.parts, place_.part, seat_.team * per_round);
-    if (!ordered)
-      return {range[0] + (seat_.member * lanes), range[1], seat_.team * lanes,
-              equal(seat_.member, 0), lanes};
-    range = even_piece(range, seat_.team, seat_.member, k.i32(per_round));
-    return {range[0], range[1], k.i32(lanes), k.boolean(true), lanes};
+    const Value end = select(place_.live, larger(length, 0), k.i64(0));
+    // A cluster's parts are the ones that its blocks have staged, so each has a head of its own.
+    Values range{k.i64(0), end};
+    if (k.variant.clustered) range = piece(range, k.word(Word::staged), place_.part);
+    RowShare share{.lanes = lanes, .start = range[0]};
+    if (k.variant.realigns && lanes > 1)
+      range[0] = smaller(range[0] + misaligned_positions(), range[1]);
+    share.aligned_start = range[0];
+    if (!k.variant.clustered)
+      range = even_piece(range, place_.parts, place_.part, seat_.team * per_round);
+    if (ordered) range = even_piece(range, seat_.team, seat_.member, k.i32(per_round));
+
+    share.begin = ordered ? range[0] : range[0] + (seat_.member * lanes);
+    share.end = range[1];
+    share.step = ordered ? k.i32(lanes) : seat_.team * lanes;
+    share.takes_tail = ordered ? k.boolean(true) : equal(seat_.member, 0);
+    share.takes_head =
+        k.variant.clustered ? share.takes_tail : share.takes_tail & equal(place_.part, 0);
+    return share;
   }
 
   Values fold_part(const Scope& outer, const Folds& folds, NodeId index, Value length) {

@@ -152,6 +152,7 @@ class TransposedTile {
 }  // namespace
 
 void emit_transposed(Kernel& k) {
+  k.machine.await_predecessor(k);
   k.for_each_tile([&](Value tile) { TransposedTile(k, tile).emit(); });
 }
 

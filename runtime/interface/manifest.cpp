@@ -27,7 +27,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature, name, types, dimensions, operands,
                                    has_loops)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant::Operand, access, stored, packed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, schedule, lanes, groups, rank, crosses_rows, splits,
-                                   strides, team, clustered, spreads, operands, dimensions)
+                                   strides, whole_groups, realigns, registers, team, clustered,
+                                   spreads, operands, dimensions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Image, kind, architecture, offset, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Kernel, entry, variant, images)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Instance, signature, kernels)

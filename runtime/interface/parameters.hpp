@@ -28,10 +28,10 @@ enum class Word : std::uint8_t {
   parts,          ///< Blocks that share an item.
   stage,          ///< Phases before this one have their totals in scratch.
   scratch,        ///< Address of the states of the parts.
-  tickets,        ///< Address of a 32-bit zero for each block of items; they are left zero.
-  fault_lock,     ///< Address of a 32-bit zero, which the first fault sets.
-  fault_record,   ///< Address of a FaultRecord.
-  fault_tag,      ///< Copied to the record.
+  tickets,  ///< Address of a 32-bit zero for each part of each block of items; they are left zero.
+  fault_lock,    ///< Address of a 32-bit zero, which the first fault sets.
+  fault_record,  ///< Address of a FaultRecord.
+  fault_tag,     ///< Copied to the record.
   count
 };
 
@@ -63,6 +63,10 @@ constexpr std::uint64_t division_magic(std::uint64_t divisor) {
   const std::uint64_t shift = std::bit_width(divisor - 1);
   return (((((std::uint64_t{1} << shift) - divisor) << 32) / divisor) + 1) | (shift << 32);
 }
+
+/// Saved states merge in a tree, whose nodes each have this many children for each member of a
+/// team.
+inline constexpr int parts_per_member = 16;
 
 /// Shared memory for merging across the warps of a block, in the rows schedule.
 inline int exchange_bytes(const Signature& signature, const Variant& variant) {

@@ -19,6 +19,10 @@ bool is_streamed(const Signature& signature, const Variant& variant, std::size_t
   return !needs_team(signature) || !signature.operands[operand].core.empty();
 }
 
+bool is_ordered(const Signature& signature) {
+  return std::ranges::any_of(signature.phases, &Signature::Phase::ordered);
+}
+
 int affordable_copies(const Signature& signature, const Tuning& tuning) {
   return floor_power_of_two(tuning.unrolled_cost / std::max(signature.cost, 1));
 }
@@ -99,6 +103,8 @@ int best_groups(const Signature& signature, const Variant& variant, const Tuning
   if (signature.has_loops && !variant.spreads) most = 1;
   if (stages_rows(variant)) {
     wanted /= 2;  // Shared memory is near.
+  } else if (tuning.gpu && is_ordered(signature) && variant.schedule == Schedule::rows) {
+    wanted *= 2;  // Each thread reads a stretch of its own, so it takes a whole cache line.
   } else if (tuning.gpu && largest_state(signature, variant) > 2) {
     wanted *= 2;  // A large state leaves room for fewer threads.
   }
@@ -111,19 +117,42 @@ int best_groups(const Signature& signature, const Variant& variant, const Tuning
   } else if (variant.schedule == Schedule::map) {
     most = std::min(most, variant.lanes == 1 ? 8 : 4);
   } else if (variant.schedule == Schedule::rows) {
-    const bool ordered = std::ranges::any_of(signature.phases, &Signature::Phase::ordered);
-    if (tuning.gpu || ordered) most = std::min(most, max_partial_elements / variant.lanes);
+    if (tuning.gpu || is_ordered(signature))
+      most = std::min(most, max_partial_elements / variant.lanes);
   }
   const auto enough = std::bit_ceil(static_cast<unsigned>((wanted + bytes - 1) / bytes));
   return floor_power_of_two(std::min(
       {static_cast<int>(enough), most, needs_team(signature) ? max_partial_elements : 16}));
 }
 
+int register_limit(const Signature& signature, const Variant& variant, const Tuning& tuning) {
+  constexpr int costliest_limited = 64;
+  if (!tuning.gpu || !needs_team(signature) || signature.has_loops ||
+      signature.cost > costliest_limited)
+    return 0;
+  int loads = 0;
+  for (int i = 0; i < signature.input_count; ++i) {
+    if (is_streamed(signature, variant, i))
+      loads += std::max(variant.lanes * size_of(variant.operands[i].stored) / 4, 1);
+  }
+  // A total of two registers, and a partial of about one.
+  const int states = 3 * largest_state(signature, variant) *
+                     (variant.schedule == Schedule::columns ? variant.lanes : 1);
+  const int needed = (loads * variant.groups) + states + tuning.spare_registers;
+  for (const int limit : {48, 64, 80, 128}) {
+    if (needed <= limit) return limit;
+  }
+  return 0;
+}
+
+bool can_realign(const Signature& signature) { return !is_ordered(signature); }
+
 std::vector<Variant> standard_variants(const Signature& signature, const Tuning& tuning) {
   std::vector<Variant> variants;
   const auto add = [&](Variant variant, bool wide) {
     variant.lanes = wide ? widest_lanes(signature, variant, tuning) : 1;
     variant.groups = best_groups(signature, variant, tuning);
+    variant.registers = register_limit(signature, variant, tuning);
     variant.strides = !tuning.gpu || variants.empty();
     if (variant.groups > 0 && std::ranges::find(variants, variant) == variants.end()) {
       variants.push_back(std::move(variant));
@@ -131,22 +160,38 @@ std::vector<Variant> standard_variants(const Signature& signature, const Tuning&
   };
 
   if (needs_team(signature)) {
+    // Beside a general variant with one lane, the wide one can be sure of its rows.
+    const auto with_rows = [&](Schedule schedule, Access access) {
+      Variant variant = general_variant(signature, schedule);
+      for (std::size_t i = 0; i < variant.operands.size(); ++i) {
+        if (!signature.operands[i].core.empty()) variant.operands[i].access = access;
+      }
+      return variant;
+    };
     for (const Schedule schedule : {Schedule::rows, Schedule::columns}) {
-      add(general_variant(signature, schedule), true);
-      if (tuning.gpu) add(general_variant(signature, schedule), false);
+      add(general_variant(signature, schedule), !tuning.gpu);
+      Variant wide = with_rows(schedule, Access::wide);
+      wide.whole_groups = schedule == Schedule::columns;
+      wide.realigns = schedule == Schedule::rows && can_realign(signature) &&
+                      has_core_operands(signature) &&
+                      std::ranges::all_of(signature.operands, [&](const auto& operand) {
+                        return operand.core.empty() ||
+                               (operand.core.size() == 1 &&
+                                size_of(operand.type) * widest_lanes(signature, wide, tuning) ==
+                                    tuning.vector_bytes);
+                      });
+      if (tuning.gpu && widest_lanes(signature, wide, tuning) > 1) add(wide, true);
     }
     if (!signature.element_phases.empty()) {
       Variant spread = general_variant(signature, Schedule::columns);
       spread.spreads = true;
       add(spread, false);
     }
-    Variant staged = general_variant(signature, Schedule::rows);
+    Variant staged = with_rows(Schedule::rows, Access::staged);
     staged.rank = 1;
     staged.splits = false;
-    for (std::size_t i = 0; i < staged.operands.size(); ++i) {
-      if (!signature.operands[i].core.empty())
-        staged.operands[i] = {Access::staged, signature.operands[i].type, true};
-    }
+    for (Variant::Operand& operand : staged.operands)
+      operand.packed = operand.access == Access::staged;
     if (tuning.gpu && stages_rows(staged)) {
       add(staged, true);
       add(staged, false);

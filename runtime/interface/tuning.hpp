@@ -26,16 +26,18 @@ struct Tuning {
   std::int64_t longest_thread_row = 8;  ///< Up to here, one thread takes a whole row.
   int row_rounds = 2;                   ///< Times that a team goes round its loop on a short row.
   int column_slots = 64;                ///< Groups of items side by side in a block.
-  int column_state_values = 24;         ///< In all the lanes of a thread.
+  int column_state_values = 12;         ///< In all the lanes of a thread.
   int column_block_bytes =
-      65'536;                    ///< That a block can expect to find in cache when it reads again.
-  int pairwise_registers = 128;  ///< For the items that a thread holds while common rows pass by.
-  int pairwise_groups = 4;
-  int column_waves = 4;  ///< Device loads of threads, short of which columns get teams.
-  int first_wave_blocks = 2;
+      65'536;                   ///< That a block can expect to find in cache when it reads again.
+  int pairwise_registers = 64;  ///< For the items that a thread holds while common rows pass by.
+  int column_waves = 4;         ///< Device loads of threads, short of which columns get teams.
+  int part_rounds = 4;          ///< The fewest in a part, for each value of the state.
+  int column_blocks_per_processor = 8;  ///< Fewer, since each block saves a state for each column.
   int blocks_per_processor = 32;  ///< What splitting aims for, so that the last wave is short.
 
-  int staged_row_bytes = 256;  ///< Up to here, rows that are read once are staged too.
+  int staged_row_bytes = 512;      ///< Up to here, rows that are read once are staged too.
+  int realigned_row_bytes = 2048;  ///< From here, a misaligned row is worth its two partial groups.
+  int spare_registers = 36;        ///< Beside those for loads in flight and states.
   int staged_threads = 128;
   int staged_thread_bytes = 128;   ///< Of its rows, that one thread works through.
   int staged_part_bytes = 65'536;  ///< Beyond this, a cluster shares the row.
@@ -55,6 +57,10 @@ int widest_lanes(const Signature& signature, const Variant& variant, const Tunin
 /// The groups that keep enough loads in flight, given the variant's lanes and accesses.
 /// 0 if a transposed variant cannot fit its tiles in shared memory.
 int best_groups(const Signature& signature, const Variant& variant, const Tuning& tuning);
+/// Left alone, the assembler spends registers that more threads would use better.
+int register_limit(const Signature& signature, const Variant& variant, const Tuning& tuning);
+/// Whether the function's rows can be walked in wide groups from any address.
+bool can_realign(const Signature& signature);
 /// Bytes of shared memory for each element of a transposed tile.
 int staged_bytes(const Signature& signature, const Variant& variant);
 

@@ -38,6 +38,9 @@ std::string to_string(const Variant& variant) {
   if (variant.crosses_rows) text += ", across rows";
   if (variant.strides) text += ", grid-stride";
   if (variant.splits) text += variant.clustered ? ", clusters" : ", split";
+  if (variant.whole_groups) text += ", whole groups";
+  if (variant.realigns) text += ", realigned";
+  if (variant.registers > 0) text += fmt::format(", {} registers", variant.registers);
   if (variant.spreads) text += ", spread over the result";
   if (variant.team != any_team) text += fmt::format(", teams of {}", variant.team);
   for (std::size_t i = 0; i < variant.dimensions.size(); ++i) {

@@ -52,6 +52,9 @@ struct Variant {
   /// A block loops over tiles, so any grid is right. Without the loop, which costs registers, the
   /// grid must have a block for each of the launch's tiles.
   bool strides = true;
+  bool whole_groups = false;  ///< The first batch axis is a whole number of groups.
+  bool realigns = false;      ///< Wide rows may start anywhere, as long as they all start alike.
+  int registers = 0;          ///< The most for one thread, or 0 for as many as the assembler likes.
   int team = any_team;
   bool clustered = false;  ///< The blocks that share an item run together, and keep their parts.
   bool spreads = false;    ///< Each position along the signature's element axes has a team.

@@ -26,6 +26,15 @@ bool is_aligned(const Job& job, const Variant& variant, int index, const Tuning&
   const auto keeps_alignment = [&](std::int64_t bytes, std::int64_t extent) {
     return extent <= 1 || bytes % std::min(variant.lanes * size, max_alignment) == 0;
   };
+  if (variant.realigns) {
+    const int lead = job.lead();
+    const auto in_step = [&](const Job::Axis& axis) {
+      return keeps_alignment(axis.strides[index] - axis.strides[lead], axis.extent);
+    };
+    return operand.core_extents.size() == 1 && size == size_of(job.operands[lead].stored) &&
+           keeps_alignment(first_address(operand) - first_address(job.operands[lead]), 2) &&
+           std::ranges::all_of(job.axes, in_step);
+  }
   if (!keeps_alignment(first_address(operand) - (skew_of(job, variant, tuning) * size), 2)) {
     return false;
   }
@@ -93,6 +102,7 @@ bool can_stage(const Job& job, int index) {
 bool serves(const Variant& variant, const Job& job, const Tuning& tuning) {
   if (variant.rank != any_rank && variant.rank != job.rank()) return false;
   if (variant.schedule == Schedule::transposed && job.rank() < 2) return false;
+  if (variant.whole_groups && job.axes[0].extent % variant.lanes != 0) return false;
   if (variant.crosses_rows && job.rank() < 2) return false;
   for (std::size_t i = 0; i < job.dimensions.size(); ++i) {
     if (variant.dimensions[i] != any_length && variant.dimensions[i] != job.dimensions[i]) {

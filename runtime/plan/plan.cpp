@@ -99,6 +99,9 @@ void add_launches(const Job& box, const Resources& resources, Plan& plan) {
   // A known team size turns the steps along a row into constants.
   if (team && (choice.variant.schedule == Schedule::rows || ideal.team == 1))
     choice.variant.team = static_cast<int>(ideal.team);
+  choice.variant.whole_groups = choice.variant.schedule == Schedule::columns &&
+                                choice.job.axes[0].extent % choice.variant.lanes == 0;
+  choice.variant.registers = register_limit(*box.signature, choice.variant, resources.tuning);
   choice.variant.strides = !resources.tuning.gpu || ideal.tiles > resources.device.max_grid_blocks;
   const Variant variant = resources.offered ? closest_offered(choice, resources) : choice.variant;
   const int max_threads = static_cast<int>(std::bit_floor(static_cast<unsigned>(

@@ -72,14 +72,33 @@ class Chooser {
     if (job_.items() > 1 && length_ <= tuning_.longest_thread_row) {
       return {job_, direct(Schedule::columns), "rows are short, so each lane takes a whole one"};
     }
-    return {job_, direct(Schedule::rows),
-            "each row is adjacent in memory, so a team's lanes run along it"};
+    Variant variant = direct(Schedule::rows);
+    // A job too small to fill the device is as quick as its threads are few and load at once.
+    const bool is_small =
+        job_.bytes(lead_) <= device_threads(resources_.device) * tuning_.team_bytes_in_flight;
+    if (tuning_.gpu && is_small && !signature_.has_loops && variant.groups * variant.lanes == 16 &&
+        length_ > 1024)
+      variant.groups *= 2;
+    return {job_, variant, "each row is adjacent in memory, so a team's lanes run along it"};
   }
 
  private:
+  void refit(Variant& variant) const {
+    for (int i = 0; i < std::ssize(job_.operands); ++i) {
+      variant.operands[i].access = best_access(job_, variant, i, tuning_);
+    }
+  }
+
   [[nodiscard]] Variant direct(Schedule schedule) const {
     Variant wide = fitted_variant(job_, schedule, true, tuning_);
     if (!tuning_.gpu || wide.operands[lead_].access == Access::wide) return wide;
+    if (schedule == Schedule::rows && can_realign(signature_) &&
+        row_bytes(job_.operands[lead_]) >= tuning_.realigned_row_bytes) {
+      Variant realigned = wide;
+      realigned.realigns = true;
+      refit(realigned);
+      if (realigned.operands[lead_].access == Access::wide) return realigned;
+    }
     Variant narrow = fitted_variant(job_, schedule, false, tuning_);
     // A short column cannot keep enough loads in flight by itself.
     const bool starves = schedule == Schedule::columns && length_ < narrow.groups &&
@@ -115,9 +134,8 @@ class Chooser {
                                 tuning_.unrolled_cost / (signature_.cost + 1), 8});
     variant.lanes = static_cast<int>(
         std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(copies, 1))));
-    variant.groups = signature_.cost < 32 ? tuning_.pairwise_groups : 1;
-    for (int i = 0; i < std::ssize(job_.operands); ++i)
-      variant.operands[i].access = best_access(job_, variant, i, tuning_);
+    variant.groups = signature_.cost < 32 ? 4 : 1;
+    refit(variant);
     return variant;
   }
 

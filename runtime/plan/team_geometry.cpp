@@ -61,9 +61,9 @@ class Shaper {
     for (const Signature::Phase& phase : phases_of(signature_, variant_))
       state_values += std::ssize(phase.state);
     shape_.scratch_bytes =
-        state_values * state_slot_bytes * item_lanes_ * shape_.groups * (shape_.parts + 1);
+        state_values * state_slot_bytes * item_lanes_ * shape_.groups * ((2 * shape_.parts) + 1);
     shape_.stages = variant_.clustered ? 1 : passes(signature_, variant_);
-    shape_.tickets = variant_.clustered ? 0 : item_blocks;
+    shape_.tickets = variant_.clustered ? 0 : item_blocks * shape_.parts;
     shape_.work += fmt::format(" in each of {} parts", shape_.parts);
     return shape_;
   }
@@ -83,8 +83,12 @@ class Shaper {
     // Few rows should still fill the device, and a team should read whole sectors.
     const Count to_fill = std::min(divide_up(length_, per_thread_),
                                    divide_up(device_threads(device_), shape_.groups));
-    set_row_team(std::max<Count>({divide_up(length_, per_thread_ * tuning_.row_rounds), to_fill,
-                                  variant_.lanes > 1 ? 2 : 8}),
+    // The larger the state, the more it costs to merge across a team.
+    const Count rounds =
+        Count{tuning_.row_rounds} * std::max(largest_state(signature_, variant_), 1);
+    const Count to_coalesce =
+        std::clamp<Count>(length_ / per_thread_, variant_.lanes > 1 ? 2 : 8, 8);
+    set_row_team(std::max({divide_up(length_, per_thread_ * rounds), to_fill, to_coalesce}),
                  shape_.block);
   }
 
@@ -108,7 +112,9 @@ class Shaper {
     const Count against_conflicts = std::gcd(row, 128) / (lane_bytes * (lane_bytes > 4 ? 4 : 2));
     shape_.block = std::min(tuning_.staged_threads, max_threads_);
     // A team a little too small does less merging than one nearly twice too large.
-    const Count thread_bytes = tuning_.staged_thread_bytes;
+    const bool merges_dearly = variant_.clustered || largest_state(signature_, variant_) > 2;
+    const Count thread_bytes =
+        Count{tuning_.staged_thread_bytes} * (merges_dearly && row > 256 ? 2 : 1);
     set_row_team(std::max(divide_up(row / shape_.parts, thread_bytes * 5 / 4), against_conflicts),
                  std::min(max_threads_, 512));
 
@@ -162,11 +168,20 @@ class Shaper {
     // Splitting several passes takes a launch for each, which only pays if the device would idle.
     if (passes(signature_, variant_) > 1 && item_blocks >= processors * (tuning_.gpu ? 8 : 1))
       return 1;
-    Count most = processors * tuning_.blocks_per_processor / item_blocks;
+    if (signature_.has_loops && item_blocks >= processors * 2) return 1;
+    const bool saves_columns =
+        tuning_.gpu && !along_rows_ && !signature_.has_loops && shape_.groups > 8;
+    Count most =
+        processors *
+        (saves_columns ? tuning_.column_blocks_per_processor : tuning_.blocks_per_processor) /
+        item_blocks;
+    // One or two waves would leave much of the device idle in the last.
+    if (saves_columns && most <= 1 && item_blocks < processors * 16)
+      most = divide_up(processors * 16, item_blocks);
     if (tuning_.gpu) {
       // Beyond one wave, a part must be long enough to pay for its ticket.
-      const Count one_wave = processors * tuning_.first_wave_blocks / item_blocks;
-      const Count shortest = Count{4} * largest_state(signature_, variant_);
+      const Count one_wave = processors * 2 / item_blocks;
+      const Count shortest = Count{tuning_.part_rounds} * largest_state(signature_, variant_);
       most = std::min(most,
                       std::max(rounds > 2 ? one_wave : 1, rounds / std::max<Count>(shortest, 1)));
     } else {

@@ -22,7 +22,7 @@ struct MathFunction {
 #define UNARY(name, ...) MathFunction{#name "(x)", [](Exact x, Exact) { return std::name(x); }, __VA_ARGS__}
 #define BINARY(name, ...) MathFunction{#name "(x, y)", [](Exact x, Exact y) { return std::name(x, y); }, __VA_ARGS__}
 const std::array functions{
-    UNARY(sqrt, 0, 1e6, 1), UNARY(cbrt, -1e6, 1e6), UNARY(exp, -80, 80), UNARY(exp2, -100, 100),
+    UNARY(sqrt, 0, 1e6, 0), UNARY(cbrt, -1e6, 1e6), UNARY(exp, -80, 80), UNARY(exp2, -100, 100),
     UNARY(expm1, -2, 2), UNARY(log, 0, 10), UNARY(log2, 0, 10), UNARY(log10, 0, 10), UNARY(log1p, -1, 1),
     UNARY(sin, -1e6, 1e6), UNARY(cos, -100, 100), UNARY(tan, -100, 100), UNARY(asin, -1, 1), UNARY(acos, -1, 1),
     UNARY(atan, -9, 9), UNARY(sinh, -20, 20), UNARY(cosh, -20, 20), UNARY(tanh, -5, 5), UNARY(asinh, -99, 99),

@@ -76,6 +76,8 @@ class Teams : public OnTarget {
     for (const std::int64_t n : {1, 10, 32}) dense({20'000 / n, n}, 1);
     dense({17, 20'001}, 1);
     dense({18, 33'000}, 1);
+    dense({70, 2051}, 1);
+    dense({9000, 130}, 0);
     dense({0, 5}, 1);
     dense({3, 30'000}, 1);
     dense({30'001, 3}, 0);

@@ -24,3 +24,8 @@ if(VECC_CUB_INCLUDE_DIR)
   add_custom_target(cub_benchmark DEPENDS "${cub_bench}")
   add_dependencies(benchmarks cub_benchmark)
 endif()
+
+vecc_add_library(first_call_kernels SOURCES first_call.vec)
+add_executable(first_call_bench first_call.cpp)
+target_link_libraries(first_call_bench PRIVATE first_call_kernels vecc::jit)
+add_dependencies(benchmarks first_call_bench)
