@@ -146,7 +146,7 @@ Values emit_fold(Scope& scope, NodeId id) {
   const NodeId index = scope.k.graph.fold(id).index;
   const Opening opening(scope, id, index);
   const Values start = scope.values(folds.start);
-  const Values identity = scope.values(folds.identity);
+  Values identity = scope.values(folds.identity);
   const auto partial = [&](const Scope& within, Value begin, Value end) {
     return iterate(within, opening, index, begin, end, folds.partial, start, folds.step, {});
   };

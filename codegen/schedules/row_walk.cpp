@@ -58,7 +58,7 @@ class Walk {
     };
     const Value rest = (count & (size - 1)).resized(32);
     const Value rounds_end = first + ((count - rest) * share_.step);
-    const Values after =
+    Values after =
         at_most_one_round
             ? k_.update_if(equal(rest, 0), carried, [&] { return whole(first, carried); })
             : k_.for_range(first, rounds_end, share_.step * size, carried, whole);

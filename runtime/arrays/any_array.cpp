@@ -161,19 +161,19 @@ void AnyArray::assign(const AnyArray& source, const Stream& stream) const {
   detail::transfer(*this, source, stream);
 }
 
-const AnyArray& detail::with_type(const AnyArray& array, DType type) {
-  if (array.type() == type) return array;
+void detail::require_type(const AnyArray& array, DType type) {
+  if (array.type() == type) return;
   throw Error(fmt::format("the array holds {}, not {}", name_of(array.type()), name_of(type)));
 }
 
-const AnyArray& detail::with_one_element(const AnyArray& array) {
-  if (array.size() == 1) return array;
+void detail::require_one_element(const AnyArray& array) {
+  if (array.size() == 1) return;
   throw Error(fmt::format("item() needs an array of one element, not of shape {}",
                           to_string(array.shape())));
 }
 
-const AnyArray& detail::contiguous_on_host(const AnyArray& array) {
-  if (!array.device().is_gpu() && array.contiguous()) return array;
+void detail::require_contiguous_on_host(const AnyArray& array) {
+  if (!array.device().is_gpu() && array.contiguous()) return;
   throw Error("span() needs a contiguous array on the host; use to_vector() or vecc::to_host()");
 }
 

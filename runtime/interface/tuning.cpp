@@ -8,6 +8,8 @@ namespace {
 
 constexpr int max_partial_elements = 32;  // What the IR's folds allow.
 
+constexpr int costliest_light_body = 64;
+
 int floor_power_of_two(int value) {
   return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(value, 1))));
 }
@@ -103,10 +105,10 @@ int best_groups(const Signature& signature, const Variant& variant, const Tuning
   if (signature.has_loops && !variant.spreads) most = 1;
   if (stages_rows(variant)) {
     wanted /= 2;  // Shared memory is near.
-  } else if (tuning.gpu && is_ordered(signature) && variant.schedule == Schedule::rows) {
-    wanted *= 2;  // Each thread reads a stretch of its own, so it takes a whole cache line.
-  } else if (tuning.gpu && largest_state(signature, variant) > 2) {
-    wanted *= 2;  // A large state leaves room for fewer threads.
+  } else if (tuning.gpu && (largest_state(signature, variant) > 2 ||
+                            (is_ordered(signature) && variant.schedule == Schedule::rows))) {
+    // A large state leaves room for fewer threads. In order, each thread needs whole cache lines.
+    wanted *= 2;
   }
   if (variant.schedule == Schedule::transposed) {
     wanted = tuning.transposed_bytes_in_flight;
@@ -126,9 +128,8 @@ int best_groups(const Signature& signature, const Variant& variant, const Tuning
 }
 
 int register_limit(const Signature& signature, const Variant& variant, const Tuning& tuning) {
-  constexpr int costliest_limited = 64;
   if (!tuning.gpu || !needs_team(signature) || signature.has_loops ||
-      signature.cost > costliest_limited)
+      signature.cost > costliest_light_body)
     return 0;
   int loads = 0;
   for (int i = 0; i < signature.input_count; ++i) {
@@ -204,6 +205,11 @@ std::vector<Variant> standard_variants(const Signature& signature, const Tuning&
   flat.rank = 1;
   add(flat, true);
   if (has_core_operands(signature)) return variants;
+  if (tuning.gpu && signature.cost > costliest_light_body) {
+    // A heavy body has no registers or instructions to spare for choosing its accesses.
+    for (Variant::Operand& operand : flat.operands) operand.access = Access::wide;
+    add(flat, true);
+  }
 
   Variant crossing = general;
   crossing.crosses_rows = true;

@@ -13,11 +13,11 @@ namespace vecc::detail {
 std::int64_t skew_of(const Job& job, const Variant& variant, const Tuning& tuning);
 
 /// The cheapest access that is right for the operand, given the variant's schedule and lanes.
-Access best_access(const Job& job, const Variant& variant, int operand, const Tuning& tuning);
+Access best_access(const Job& job, const Variant& variant, int index, const Tuning& tuning);
 
 bool is_packed(const Job::Operand& operand);
 /// Whether the operand's rows follow each other without gaps, so that a tile of them is one copy.
-bool can_stage(const Job& job, int operand);
+bool can_stage(const Job& job, int index);
 
 /// Whether the variant computes the job correctly.
 bool serves(const Variant& variant, const Job& job, const Tuning& tuning);

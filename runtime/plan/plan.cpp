@@ -28,11 +28,13 @@ Variant closest_offered(const Choice& ideal, const Resources& resources) {
   };
   const auto distance = [&](const Variant& variant) {
     const Variant& wanted = ideal.variant;
-    return std::tuple(!runs(variant), variant.spreads != wanted.spreads,
-                      variant.schedule != wanted.schedule, variant.schedule == Schedule::transposed,
-                      stages_rows(variant) != (stages_rows(wanted) && !wanted.clustered),
-                      variant.crosses_rows != wanted.crosses_rows,
-                      (variant.lanes > 1) != (wanted.lanes > 1), variant.rank == any_rank);
+    return std::tuple(
+        !runs(variant), variant.spreads != wanted.spreads, variant.schedule != wanted.schedule,
+        variant.schedule == Schedule::transposed,
+        stages_rows(variant) != (stages_rows(wanted) && !wanted.clustered),
+        variant.crosses_rows != wanted.crosses_rows, (variant.lanes > 1) != (wanted.lanes > 1),
+        variant.rank == any_rank,
+        std::ranges::count(variant.operands, Access::dynamic, &Variant::Operand::access));
   };
   const auto best = std::ranges::min_element(*resources.offered, {}, distance);
   if (best == resources.offered->end() || !runs(*best)) {

@@ -129,7 +129,7 @@ class Chooser {
       if (job_.axes[0].strides[input] != 0)
         registers += divide_up(row_bytes(job_.operands[input]), 4);
     }
-    const std::int64_t copies =
+    const auto copies =
         std::min<std::int64_t>({tuning_.pairwise_registers / std::max<std::int64_t>(registers, 1),
                                 tuning_.unrolled_cost / (signature_.cost + 1), 8});
     variant.lanes = static_cast<int>(

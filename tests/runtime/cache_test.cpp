@@ -19,6 +19,7 @@ const fs::path cache_root =
 
 /// Keeps every test of this program out of the user's own cache.
 class PrivateCache : public ::testing::Environment {
+ public:
   void SetUp() override { setenv("VECC_CACHE_DIR", cache_root.c_str(), 1); }
   void TearDown() override { fs::remove_all(cache_root); }
 };

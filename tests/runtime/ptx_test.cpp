@@ -26,6 +26,7 @@ std::string ptx_of(const std::string& source, int architecture = 50) {
 constexpr const char* add = "fn add<T: number>(a: T, b: T) -> T = a + b;";
 
 class Ptxas : public ::testing::TestWithParam<int> {
+ protected:
   void SetUp() override {
     if (!codegen::ptxas_path()) GTEST_SKIP() << "there is no ptxas";
   }

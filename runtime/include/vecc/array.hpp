@@ -16,10 +16,10 @@ class Array;
 
 namespace detail {
 
-// Each throws Error unless the array is as its name says.
-const AnyArray& with_type(const AnyArray& array, DType type);
-const AnyArray& with_one_element(const AnyArray& array);
-const AnyArray& contiguous_on_host(const AnyArray& array);
+// Each throws Error if the array is not so.
+void require_type(const AnyArray& array, DType type);
+void require_one_element(const AnyArray& array);
+void require_contiguous_on_host(const AnyArray& array);
 
 /// What View and Array have in common. `Self` is one of them.
 template <class Self, Element T>
@@ -32,7 +32,8 @@ class Typed : public AnyArray {
   [[nodiscard]] T* data() const { return static_cast<T*>(address()); }
   /// The elements of a contiguous host array. Throws Error for any other.
   [[nodiscard]] std::span<T> span() const {
-    return {data(), static_cast<std::size_t>(contiguous_on_host(*this).size())};
+    require_contiguous_on_host(*this);
+    return {data(), static_cast<std::size_t>(size())};
   }
 
   // These four share the memory. AnyArray describes them.
@@ -68,13 +69,13 @@ class Typed : public AnyArray {
 
   /// The only element. It waits as `to_vector` does.
   [[nodiscard]] value_type item(const Stream& stream = {}) const {
-    with_one_element(*this);
+    require_one_element(*this);
     return to_vector(stream).front();
   }
 
  private:
   friend Self;
-  explicit Typed(const AnyArray& array) : AnyArray(with_type(array, dtype_of<T>)) {}
+  explicit Typed(const AnyArray& array) : AnyArray(array) { require_type(array, dtype_of<T>); }
 };
 
 }  // namespace detail
