@@ -39,7 +39,7 @@ class Contender:
     def __init__(self, name: str, workloads: list[Workload], settings: Settings) -> None:
         self.name = name
         self._settings = settings
-        wanted = (os.cpu_count() or 1) // 3 if name == "compile" else 1
+        wanted = (os.cpu_count() or 1) // 3 if name in ("compile", "jax") else 1
         count = max(1, min(wanted, len(workloads)))
         self._shard_of = {workload.name: i % count for i, workload in enumerate(workloads)}
         self._processes = [self._start(i, workloads[i::count]) for i in range(count)]
