@@ -138,8 +138,10 @@ class Shaper {
         std::max(largest_state(signature_, variant_) * state_slot_bytes * variant_.lanes, 1);
     const Count threads = std::min<Count>(shape_.block, portable_shared_bytes / thread_bytes);
     Count fewest_slots = tuning_.column_slots;
+    // Work that loops is bound by arithmetic, which one wave of threads keeps busy.
+    const Count waves = signature_.has_loops ? 1 : tuning_.column_waves;
     Count wanted = std::min(divide_up(length_, per_thread_ * 4),
-                            tuning_.column_waves * device_threads(device_) / shape_.groups);
+                            waves * device_threads(device_) / shape_.groups);
     if (const int lead = job_.lead();
         passes(signature_, variant_) > 1 && job_.axes[0].strides[lead] != 0 && tuning_.gpu) {
       // Narrower tiles are still in cache for the next pass. A slot's width stays a whole sector.
@@ -169,8 +171,7 @@ class Shaper {
     if (passes(signature_, variant_) > 1 && item_blocks >= processors * (tuning_.gpu ? 8 : 1))
       return 1;
     if (signature_.has_loops && item_blocks >= processors * 2) return 1;
-    const bool saves_columns =
-        tuning_.gpu && !along_rows_ && !signature_.has_loops && shape_.groups > 8;
+    const bool saves_columns = tuning_.gpu && !along_rows_ && shape_.groups > 8;
     Count most =
         processors *
         (saves_columns ? tuning_.column_blocks_per_processor : tuning_.blocks_per_processor) /
