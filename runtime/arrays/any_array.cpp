@@ -19,6 +19,18 @@ AnyArray::AnyArray(DType type, const Dims& shape, Device device)
   strides_ = detail::c_strides(shape);
 }
 
+AnyArray& AnyArray::operator=(AnyArray&& other) noexcept {
+  if (this == &other) return *this;
+  buffer_ = std::move(other.buffer_);
+  data_ = std::exchange(other.data_, nullptr);
+  device_ = other.device_;
+  type_ = other.type_;
+  writable_ = other.writable_;
+  shape_ = std::exchange(other.shape_, Dims{0});
+  strides_ = std::exchange(other.strides_, Dims{1});
+  return *this;
+}
+
 AnyArray AnyArray::empty(DType type, const Dims& shape, Device device, const Stream& stream) {
   AnyArray array(type, shape, device);
   array.buffer_ = device.backend().allocate(array.size() * size_of(type), stream);

@@ -57,6 +57,7 @@ void transfer(const AnyArray& to, const AnyArray& from, const Stream& stream) {
   }
   transfer_in_order(to.restride(shape, permuted(to.strides(), order)),
                     from.restride(shape, permuted(from.strides(), order)), stream);
+  if (!to.device().is_gpu() && from.buffer()) from.buffer()->report_fault();
 }
 
 }  // namespace vecc::detail

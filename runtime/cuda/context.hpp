@@ -76,6 +76,8 @@ class Context {
   std::recursive_mutex mutex;
   /// For frees that must wait for several streams, so that none of those is held up.
   CUstream janitor = nullptr;
+  /// From a stream or graph that was destroyed before anyone waited for it.
+  std::optional<FaultRecord> orphaned_fault;
 
  private:
   CUcontext handle_ = nullptr;

@@ -8,7 +8,7 @@
 namespace vecc::detail {
 
 /// Device memory that orders its reads, writes and release across the streams that use it.
-/// Apart from the destructor, its methods need the context current and locked.
+/// Its constructor and `before_` methods need the context current and locked.
 class DeviceBuffer : public Buffer {
  public:
   /// Owns `memory`, which came from `queue`'s `allocate`, or which is ready for any stream.
@@ -17,9 +17,10 @@ class DeviceBuffer : public Buffer {
 
   void before_read(const std::shared_ptr<GpuQueue>& queue);
   void before_write(const std::shared_ptr<GpuQueue>& queue);
-  [[nodiscard]] const std::shared_ptr<GpuQueue>& writer() const { return writer_; }
+  void report_fault() const override;
 
  private:
+  Context& context_;
   std::size_t bytes_;
   std::shared_ptr<GpuQueue> writer_;
   std::vector<std::shared_ptr<GpuQueue>> readers_;  // Others, which have waited for the writer.

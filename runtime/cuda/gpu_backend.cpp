@@ -125,8 +125,6 @@ class GpuBackend : public Backend {
       throw Error(
           "a graph cannot capture a copy to or from the host; put the arrays on the device first");
     }
-    const auto* source = uploads ? nullptr : static_cast<const DeviceBuffer*>(from.buffer().get());
-    const std::shared_ptr<GpuQueue> producer = source != nullptr ? source->writer() : on.queue;
     if (!uploads) before_use(from.buffer(), on.queue, false);
     if (!downloads) before_use(to.buffer(), on.queue, true);
 
@@ -138,11 +136,11 @@ class GpuBackend : public Backend {
     if (crosses) on.lock.lock();
     driver_.check(result, "copying an array");
     on.queue->enqueued();
-    if (downloads || (crosses && !is_given(stream))) driver_.check(on.wait(), "copying an array");
+    // An upload waits too: from pinned memory, the driver reads later than the call.
+    if (crosses) driver_.check(on.wait(), "copying an array");
     if (downloads) {
-      producer->report_fault();
       on.queue->report_fault();
-      started().queues.report_graph_faults();
+      started().queues.report_streamless_faults();
     }
   }
 
@@ -160,7 +158,7 @@ class GpuBackend : public Backend {
     Enqueueing on(*this, stream);
     driver_.check(on.wait(), "waiting for a stream");
     on.queue->report_fault();
-    started().queues.report_graph_faults();
+    started().queues.report_streamless_faults();
   }
 
   void synchronize_all() override {

@@ -27,7 +27,7 @@ void GpuMarker::synchronize() const {
   context_.driver.check(context_.driver.event_synchronize(event_), "waiting for an event");
   const std::scoped_lock lock(context_.mutex);
   queue_->report_fault();
-  queues_.report_graph_faults();
+  queues_.report_streamless_faults();
 }
 
 void GpuMarker::precede(const Stream& stream) const {

@@ -40,7 +40,7 @@ GpuQueue::~GpuQueue() {
     if (fault_.record != nullptr) {
       // A kernel may still write to the slot, and its next user must find it clear.
       driver.stream_synchronize(context_.janitor);
-      std::ignore = context_.take_fault(fault_);
+      if (const auto fault = context_.take_fault(fault_)) context_.orphaned_fault = fault;
       context_.return_fault_slot(fault_);
     }
     driver.event_destroy(latest_);

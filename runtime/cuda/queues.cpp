@@ -1,7 +1,11 @@
 #include "runtime/cuda/queues.hpp"
 
+#include <utility>
+
 #include <fmt/format.h>
 #include <vecc/error.hpp>
+
+#include "runtime/devices/faults.hpp"
 
 namespace vecc::detail {
 namespace {
@@ -94,13 +98,16 @@ std::shared_ptr<GpuQueue> Queues::create() {
   return queue;
 }
 
-void Queues::report_graph_faults() const { report_faults(captured_); }
+void Queues::report_streamless_faults() const {
+  report_faults(captured_);
+  if (const auto fault = std::exchange(context_.orphaned_fault, {})) throw fault_error(*fault);
+}
 
 void Queues::report_all_faults() const {
   legacy_->report_fault();
   for (const auto& [id, queue] : borrowed_) queue->report_fault();
   report_faults(owned_);
-  report_graph_faults();
+  report_streamless_faults();
 }
 
 }  // namespace vecc::detail

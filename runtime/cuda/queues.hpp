@@ -18,8 +18,9 @@ class Queues {
   std::shared_ptr<GpuQueue> create();
   [[nodiscard]] const std::shared_ptr<GpuQueue>& legacy() const { return legacy_; }
 
-  /// These throw a fault that has not been reported. A graph may be launched on any stream.
-  void report_graph_faults() const;
+  /// These throw a fault that has not been reported. Those of graphs, and of streams that are gone,
+  /// belong to no stream, so any wait reports them.
+  void report_streamless_faults() const;
   void report_all_faults() const;
 
  private:

@@ -23,6 +23,9 @@ class Buffer {
   Buffer& operator=(const Buffer&) = delete;
   virtual ~Buffer() = default;
 
+  /// Throws any fault, not yet reported, of the finished work that last wrote it.
+  virtual void report_fault() const {}
+
   void* address = nullptr;
 };
 

@@ -64,7 +64,10 @@ void Stream::synchronize() const {
     owned_->backend().synchronize(*this);
     return;
   }
-  for (detail::Backend* gpu : detail::started_gpus()) gpu->synchronize(*this);
+  std::vector<detail::Backend*> gpus = detail::started_gpus();
+  // A borrowed stream may hold only its owner's work.
+  if (gpus.empty() && handle_ != nullptr) gpus.push_back(&Device::automatic().backend());
+  for (detail::Backend* gpu : gpus) gpu->synchronize(*this);
 }
 
 }  // namespace vecc

@@ -134,6 +134,16 @@ TEST(TypedArrays, SayWhatTheyCannotDo) {
   EXPECT_THAT(error_of([&] { (void)x.transpose().span(); }), HasSubstr("contiguous"));
   EXPECT_THAT(error_of([&] { View<const float>(x).assign(x); }), HasSubstr("read-only"));
   static_assert(!std::is_constructible_v<View<float>, std::vector<float>>, "it would dangle");
+  static_assert(!std::is_constructible_v<View<const float>, std::array<float, 2>>);
+  static_assert(std::is_constructible_v<View<float>, std::span<float>>);
+  static_assert(!std::is_constructible_v<Array<float>, View<float>>);
+}
+
+TEST(TypedArrays, AreEmptyAfterAMove) {
+  auto x = Array<float>::full({4}, 1);
+  const Array<float> y = std::move(x);
+  EXPECT_EQ(x.size(), 0);  // NOLINT(bugprone-use-after-move)
+  EXPECT_THAT(y.to_vector(), Each(1));
 }
 
 TEST(GpuViews, FindWhereAPointerLives) {

@@ -64,8 +64,12 @@ TEST_P(Faults, OnAStreamComeOnceFromTheNextSynchronisation) {
   stream.synchronize();
   const AnyArray result = divide();
   EXPECT_THAT(error_of([&] { values_of(result); }), HasSubstr("zero"));
+  EXPECT_THAT(error_of([&] { values_of(divide().reverse()); }), HasSubstr("zero"));
   divide();
   EXPECT_THAT(error_of([&] { device().synchronize(); }), HasSubstr("zero"));
+  const AnyArray view = AnyArray::wrap(result.address(), DType::i32, {2}, {}, device());
+  call(module["ratio"], {1, 0}, {.out = view.restride({}, {}), .stream = Stream(device())});
+  EXPECT_THAT(error_of([&] { device().synchronize(); }), HasSubstr("zero")) << "its stream is gone";
   device().synchronize();
 }
 

@@ -29,7 +29,12 @@ def make_parser() -> argparse.ArgumentParser:
     # In a build directory or a bundle, this file is share/vecc/bench/compare.py.
     programs = Path(__file__).absolute().parent.parent.parent.parent / "bin"
     add = parser.add_argument
-    add("rows", nargs="*", default=["*"], help="names, patterns like 'row_*', maps, reductions or small")
+    add(
+        "rows",
+        nargs="*",
+        default=["*"],
+        help="names, patterns like 'row_*', maps, reductions or small",
+    )
     add("--peers", help=f"some of {','.join(PEERS)}, or none (default: all)")
     add("--json", type=Path, help="write the results here, after every row")
     add("--logs", type=Path, help="keep each process's error output in this directory")

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include <vecc/device.hpp>
 #include <vecc/dims.hpp>
@@ -20,6 +21,12 @@ class AnyArray {
  public:
   /// An empty array of f32 on the host.
   AnyArray();
+  AnyArray(const AnyArray&) = default;
+  AnyArray& operator=(const AnyArray&) = default;
+  /// A move leaves an array with no elements.
+  AnyArray(AnyArray&& other) noexcept : device_(other.device_) { *this = std::move(other); }
+  AnyArray& operator=(AnyArray&& other) noexcept;
+  ~AnyArray() = default;
 
   /// New memory in C order, not initialised.
   static AnyArray empty(DType type, const Dims& shape, Device device = Device::cpu(),

@@ -13,6 +13,8 @@ namespace vecc {
 
 template <Element T>
 class Array;
+template <Element T>
+class View;
 
 namespace detail {
 
@@ -90,6 +92,10 @@ class Array : public detail::Typed<Array<T>, T> {
   /// Shares the memory. Throws Error if its elements are of another type.
   explicit Array(const AnyArray& array) : detail::Typed<Array, T>(array) {}
 
+  /// It could not keep a view's memory alive. Use `copy_to`.
+  template <Element U>
+  explicit Array(const View<U>&) = delete;
+
   /// New memory in C order, not initialised.
   // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
   static Array empty(const Dims& shape, Device device = Device::cpu(), const Stream& stream = {}) {
@@ -127,7 +133,8 @@ class View : public detail::Typed<View<T>, T> {
   template <ArrayLike Container>
     requires std::convertible_to<detail::Pointee<Container>*, T*> &&
              (std::is_lvalue_reference_v<Container> ||
-              std::is_trivially_destructible_v<Container> || std::derived_from<Container, AnyArray>)
+              std::ranges::enable_borrowed_range<Container> ||
+              std::derived_from<Container, AnyArray>)
   View(Container&& container)  // NOLINT(bugprone-forwarding-reference-overload)
       : View(static_cast<const AnyArray&>(as_array(container))) {}
   /// Throws Error if its elements are of another type.
