@@ -90,8 +90,7 @@ class TransposedTile {
     }
 
     // The widest first, so that each tile in shared memory is aligned.
-    std::ranges::stable_sort(staged, std::greater{},
-                             [&](const auto& entry) { return size(entry.first); });
+    std::ranges::sort(staged, std::greater{}, [&](const auto& entry) { return size(entry.first); });
     const auto for_each_staged = [&](int i, bool as_loaded, const auto& action) {
       Value start = k.machine.shared_memory(k);
       for (const auto& [input, loading] : staged) {

@@ -90,8 +90,8 @@ std::optional<Dims> reshaped_strides(const Dims& shape, const Dims& strides,
 Dims memory_order(const Dims& strides) {
   Dims order;
   for (std::int64_t axis = 0; axis < std::ssize(strides); ++axis) order.push_back(axis);
-  std::ranges::stable_sort(order, std::greater{},
-                           [&](std::int64_t axis) { return std::abs(strides[axis]); });
+  std::ranges::sort(order, {},
+                    [&](std::int64_t axis) { return std::pair(-std::abs(strides[axis]), axis); });
   return order;
 }
 

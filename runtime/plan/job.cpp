@@ -82,7 +82,7 @@ Job simplified(Job job) {
     advance(job, axis, axis.extent - 1);
     for (std::int64_t& stride : axis.strides) stride = -stride;
   }
-  std::ranges::stable_sort(axes, {}, [&](const Job::Axis& axis) {
+  std::ranges::sort(axes, {}, [&](const Job::Axis& axis) {
     const std::int64_t stride = axis.strides[lead];
     return std::pair(stride == 0 ? std::numeric_limits<std::int64_t>::max() : stride,
                      std::abs(axis.strides.back()));
