@@ -1,8 +1,10 @@
 """How vecc and each peer are started and asked for a time."""
 
+import contextlib
 import math
 import os
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +19,10 @@ PYTHON_PEERS = {
     "numba": "peers.numba_peer:Numba",
 }
 PEERS = ["cub", *PYTHON_PEERS]
+CORES_A_PROCESS = {"compile": 2, "jax": 4}
+"""The peers that compile for each shape, and so are given several processes."""
+LAST_COMPILE_SECONDS = 10
+"""How long before the start timeout a peer stops taking up more to prepare."""
 
 # Neither changes the kernels. They keep a peer from taking the memory or cores of the others.
 SHARING = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "TORCHINDUCTOR_COMPILE_THREADS": "1"}
@@ -26,6 +32,7 @@ SHARING = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "TORCHINDUCTOR_COMPILE_THRE
 class Settings:
     programs: Path
     logs: Path
+    workloads: Path
     module: Path | None
     device: str
     max_length: int
@@ -39,26 +46,32 @@ class Contender:
     def __init__(self, name: str, workloads: list[Workload], settings: Settings) -> None:
         self.name = name
         self._settings = settings
-        wanted = (os.cpu_count() or 1) // 3 if name in ("compile", "jax") else 1
+        workloads = [workload for workload in workloads if name not in workload.skip]
+        wanted = _cores() // CORES_A_PROCESS[name] if name in CORES_A_PROCESS else 1
         count = max(1, min(wanted, len(workloads)))
         self._shard_of = {workload.name: i % count for i, workload in enumerate(workloads)}
-        self._processes = [self._start(i, workloads[i::count]) for i in range(count)]
+        to_prepare = [] if name == "vecc" else workloads
+        self._processes = [_start(name, i, to_prepare[i::count], settings) for i in range(count)]
 
     def await_start(self) -> Reply:
         greetings = [each.await_greeting(self._settings.start_timeout) for each in self._processes]
-        return min(greetings, key=lambda greeting: "version" in greeting)
+        return max(greetings, key=lambda greeting: "version" in greeting)
 
     def time(self, workload: Workload, suffix: str = "") -> Reply:
+        if self.name in workload.skip:
+            return {"skipped": workload.skip[self.name]}
         shard = self._shard_of[workload.name]
         process = self._processes[shard]
         if "error" in process.await_greeting(self._settings.start_timeout):
             return process.await_greeting(0)
         request = cub_request(workload) if self.name == "cub" else workload.name + suffix
         reply = process.ask(request, self._settings.row_timeout)
+        if workload.brief and self.name in CORES_A_PROCESS:
+            return reply  # A new process would have nothing compiled.
         # After some errors a CUDA context is of no more use.
         if not process.alive or "CUDA" in reply.get("error", ""):
             process.stop()
-            self._processes[shard] = self._start(shard, [])
+            self._processes[shard] = _start(self.name, shard, [], self._settings)
             self.await_start()  # Or its start would disturb the next contender's time.
         return reply
 
@@ -66,22 +79,61 @@ class Contender:
         for process in self._processes:
             process.stop()
 
-    def _start(self, shard: int, to_prepare: list[Workload]) -> Process:
-        log = self._settings.logs / f"{self.name}-{shard}.log"
-        return Process(self._command(to_prepare), SHARING | dict(os.environ), log)
 
-    def _command(self, to_prepare: list[Workload]) -> list[str]:
-        settings = self._settings
-        if self.name == "cub":
-            return [str(settings.programs / "cub_bench")]
-        if self.name == "vecc":
-            options = [f"--device={settings.device}", f"--max-length={settings.max_length}"]
-            if settings.module:
-                options.append(f"--module={settings.module}")
-            return [str(settings.programs / "vecc_bench"), "--serve", *options]
-        worker = [sys.executable, str(Path(__file__).with_name("worker.py"))]
-        peer = [PYTHON_PEERS[self.name], settings.device, str(settings.max_length)]
-        return worker + peer + [workload.name for workload in to_prepare]
+@contextlib.contextmanager
+def started(
+    work: dict[str, list[Workload]], settings: Settings
+) -> Iterator[tuple[dict[str, Contender], dict[str, str]]]:
+    """Starts the named contenders at once. When all are ready, gives them and their versions."""
+    with contextlib.ExitStack() as running:
+        contenders = {}
+        for name, workloads in work.items():
+            contenders[name] = Contender(name, workloads, settings)
+            running.callback(contenders[name].stop)
+        _fill_kernel_cache([workload for workload in work["vecc"] if workload.brief], settings)
+        greetings = {name: each.await_start() for name, each in contenders.items()}
+        versions = {name: greeting.get("version", "failed") for name, greeting in greetings.items()}
+        print("; ".join(f"{name} {version}" for name, version in versions.items()), flush=True)
+        if "error" in greetings["vecc"]:
+            sys.exit(f"vecc_bench {greetings['vecc']['error']}")
+        yield contenders, versions
+
+
+def _fill_kernel_cache(workloads: list[Workload], settings: Settings) -> None:
+    """Compiles vecc's kernels on every core. Any that are missed compile when they are called."""
+    count = min(_cores(), len(workloads))
+    with contextlib.ExitStack() as running:
+        processes = []
+        for i in range(count):
+            processes.append(_start("vecc", 1 + i, workloads[i::count], settings))
+            running.callback(processes[-1].stop)
+        for process in processes:
+            process.finish(settings.start_timeout)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
+def _start(name: str, shard: int, to_prepare: list[Workload], settings: Settings) -> Process:
+    log = settings.logs / f"{name}-{shard}.log"
+    return Process(_command(name, to_prepare, settings), SHARING | dict(os.environ), log)
+
+
+def _command(name: str, to_prepare: list[Workload], settings: Settings) -> list[str]:
+    if name == "cub":
+        return [str(settings.programs / "cub_bench")]
+    names = [workload.name for workload in to_prepare]
+    if name == "vecc":
+        options = [f"--device={settings.device}", f"--max-length={settings.max_length}"]
+        options.append(f"--workloads={settings.workloads}")
+        if settings.module:
+            options.append(f"--module={settings.module}")
+        return [str(settings.programs / "vecc_bench"), "--serve", *options, *names]
+    worker = [sys.executable, str(Path(__file__).with_name("worker.py"))]
+    seconds = settings.start_timeout - LAST_COMPILE_SECONDS
+    peer = [PYTHON_PEERS[name], settings.device, settings.workloads, settings.max_length, seconds]
+    return [*worker, *map(str, peer), *names]
 
 
 def cub_request(workload: Workload) -> str:

@@ -1,4 +1,4 @@
-// Times vecc on device-resident random data. compare.py runs it beside other libraries.
+// Times vecc on device-resident random data. compare.py and sweep.py run it beside other libraries.
 
 #include <algorithm>
 #include <iostream>
@@ -25,6 +25,7 @@ namespace fs = std::filesystem;
 struct Settings {
   fs::path data = fs::read_symlink("/proc/self/exe").parent_path() / "../share/vecc/bench";
   std::string module = data / "workloads.vec";
+  std::string workloads = data / "workloads.json";
   std::string device = "auto";
   std::vector<std::string> words;
   std::string function;
@@ -93,7 +94,9 @@ bool time_workloads(const Module& module, Device device, const std::vector<Workl
     const auto selects = [&](const std::string& pattern) { return matches(pattern, workload); };
     if (!patterns.empty() && std::ranges::none_of(patterns, selects)) continue;
     try {
-      print_line(workload.name, measure(module, workload, device));
+      const Measurement result = measure(module, workload, device);
+      if (!result.mistake.empty()) throw Error(result.mistake);
+      print_line(workload.name, result);
     } catch (const Error& error) {
       cli::print(fmt::format("{:<26}{}\n", workload.name, error.what()));
       all_right = false;
@@ -102,18 +105,33 @@ bool time_workloads(const Module& module, Device device, const std::vector<Workl
   return all_right;
 }
 
+const Workload& workload_named(const std::vector<Workload>& workloads, const std::string& name) {
+  const auto found = std::ranges::find(workloads, name, &Workload::name);
+  if (found == workloads.end()) throw Error("unknown workload " + name);
+  return *found;
+}
+
 /// The protocol of worker.py: a greeting, then a line of JSON for each name on standard input.
-void serve(const Module& module, Device device, const std::vector<Workload>& workloads) {
+void serve(const Module& module, Device device, const std::vector<Workload>& workloads,
+           const std::vector<std::string>& to_prepare) {
   const auto reply = [](const nlohmann::json& message) { cli::print(message.dump() + '\n'); };
   std::ignore =
       AnyArray::empty(DType::u8, {1}, device);  // Creates the context ahead of any timing.
+  for (const std::string& name : to_prepare) {
+    try {
+      prepare(module, workload_named(workloads, name), device);
+    } catch (const Error& error) {
+      std::cerr << error.what() << '\n';  // If it matters, it fails again when it is timed.
+    }
+  }
   reply({{"version", fmt::format("{} on {}", VECC_VERSION, device.properties().model)}});
   for (std::string name; std::getline(std::cin, name);) {
     try {
-      const auto workload = std::ranges::find(workloads, name, &Workload::name);
-      if (workload == workloads.end()) throw Error("unknown workload " + name);
-      const Measurement result = measure(module, *workload, device);
-      reply({{"seconds", result.seconds}, {"bytes", result.bytes}, {"plan", result.plan}});
+      const Measurement result = measure(module, workload_named(workloads, name), device);
+      const nlohmann::json timing{
+          {"seconds", result.seconds}, {"bytes", result.bytes}, {"plan", result.plan}};
+      reply(result.mistake.empty() ? timing
+                                   : nlohmann::json{{"error", result.mistake}, {"timing", timing}});
     } catch (const Error& error) {
       reply({{"error", error.what()}});
     }
@@ -126,14 +144,16 @@ bool run(int argc, char** argv) {
   app.add_option(
       "WORD", settings.words,
       "Workloads: names, patterns such as 'row_*', maps, reductions or small (default: all).\n"
-      "With --function, its arguments: 2.5, f32:2^20x3, or f32:64x32:T to transpose");
+      "With --function, its arguments: 2.5, f32:2^20x3, or f32:64x32:T to transpose.\n"
+      "With --serve, the workloads to compile first");
   app.add_option("--module", settings.module, "A .vec or .ptx file (default: workloads.vec)");
+  app.add_option("--workloads", settings.workloads, "A file in place of workloads.json");
   app.add_option("--device", settings.device, "auto, cpu, cuda or cuda:N");
   auto* function = app.add_option("--function", settings.function, "Time this call, unchecked");
   app.add_option("--axis", settings.axis, "Its axes: 0, 1,2 or all")->needs(function);
   app.add_option("--max-length", settings.max_length, "Shorten the workloads' axes to this")
       ->check(CLI::Range(2, 1 << 30));
-  app.add_flag("--serve", settings.serve, "Answer compare.py")->excludes(function);
+  app.add_flag("--serve", settings.serve, "Answer compare.py or sweep.py")->excludes(function);
   try {
     app.parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
@@ -149,9 +169,9 @@ bool run(int argc, char** argv) {
     time_function(module, device, settings);
     return true;
   }
-  const auto workloads = load_workloads(settings.data / "workloads.json", settings.max_length);
+  const auto workloads = load_workloads(settings.workloads, settings.max_length);
   if (!settings.serve) return time_workloads(module, device, workloads, settings.words);
-  serve(module, device, workloads);
+  serve(module, device, workloads, settings.words);
   return true;
 }
 

@@ -1,6 +1,8 @@
 #include "tools/bench/measure.hpp"
 
 #include <algorithm>
+#include <array>
+#include <chrono>
 #include <cmath>
 #include <random>
 #include <set>
@@ -8,17 +10,26 @@
 
 #include <fmt/core.h>
 
+#include "tools/bench/line.hpp"
 #include "tools/bench/operations.hpp"
 #include "tools/vecc/timing.hpp"
 
 namespace vecc::bench {
 namespace {
 
-/// The first and last items and some between: fewer where each takes the reference long.
-std::set<std::int64_t> sample_items(std::int64_t items, std::int64_t input_size) {
+/// The first and last items, the one with the peak, and some others: fewer where each takes the
+/// reference long.
+std::set<std::int64_t> sample_items(const Workload& workload, const RandomArray& input,
+                                    std::int64_t items) {
   constexpr std::int64_t elements_to_read = 1 << 24;
-  const std::int64_t draws = std::min<std::int64_t>(200, elements_to_read * items / input_size);
+  const std::int64_t size = input.array().size();
+  const std::int64_t draws =
+      std::min<std::int64_t>(workload.brief ? 12 : 200, elements_to_read * items / size);
   std::set<std::int64_t> sample{0, items - 1};
+  if (items == size) sample.insert(input.peak());
+  if (items * input.length(workload.axis) == size) {
+    sample.insert(Line::number_at(input, workload.axis, input.peak()));
+  }
   std::mt19937_64 generator;
   std::uniform_int_distribution<std::int64_t> any_item(0, items - 1);
   for (std::int64_t i = 0; i < draws; ++i) sample.insert(any_item(generator));
@@ -28,18 +39,23 @@ std::set<std::int64_t> sample_items(std::int64_t items, std::int64_t input_size)
 double tolerance(const Workload& workload, DType result, double expected) {
   if (!is_float(result)) return 0;
   double relative = result == DType::f64 ? 1e-12 : 1e-5;
-  if (workload.fast) relative *= 10;
+  // Where a short row's elements nearly agree, a layer norm magnifies the rounding of their mean.
+  const bool normalises = workload.operation == "layer_norm";
+  if (workload.fast || normalises) relative *= 10;
   if (size_of(result) == 2) relative = 1e-3;
-  // Maps cancel terms of about 1, so their errors do not shrink with the result.
-  return relative * std::max(std::abs(expected), workload.group == "maps" ? 1.0 : 0.0);
+  // Below this, an f16 has fewer digits.
+  double least_scale = result == DType::f16 ? 0x1p-14 : 0;
+  // These cancel terms of about 1, so their errors do not shrink with the result.
+  if (workload.group == "maps" || normalises) least_scale = 1;
+  return relative * std::max(std::abs(expected), least_scale);
 }
 
-void check_sample(const Workload& workload, const Operation& operation, const Inputs& inputs,
-                  const std::vector<AnyArray>& results) {
+std::string first_mistake(const Workload& workload, const Operation& operation,
+                          const Inputs& inputs, const std::vector<AnyArray>& results) {
   const std::vector<double> first = operation.reference(inputs, workload.axis, 0);
   const std::int64_t item_size = std::ssize(first) / std::ssize(results);
   const std::int64_t items = results.front().size() / item_size;
-  for (const std::int64_t item : sample_items(items, inputs.front().array().size())) {
+  for (const std::int64_t item : sample_items(workload, inputs.front(), items)) {
     const std::vector<double> expected =
         item == 0 ? first : operation.reference(inputs, workload.axis, item);
     auto wanted = expected.begin();
@@ -48,19 +64,57 @@ void check_sample(const Workload& workload, const Operation& operation, const In
         const bool close =
             std::abs(actual - *wanted) <= tolerance(workload, results[index].type(), *wanted);
         if (!close) {
-          throw Error(fmt::format("WRONG: result {} of item {} has {} for {}", index, item, actual,
-                                  *wanted));
+          return fmt::format("WRONG: result {} of item {} has {} for {}", index, item, actual,
+                             *wanted);
         }
         ++wanted;
       }
     }
   }
+  return {};
+}
+
+/// The median of three batches of about 3 ms, or one call that takes longer than all three would.
+template <class Call>
+double seconds_per_call_briefly(const Call& call, Device device) {
+  constexpr double batch_seconds = 0.003;
+  const auto time_batch = [&](int calls) {
+    const auto start = std::chrono::steady_clock::now();
+    for (int i = 0; i < calls; ++i) call();
+    device.synchronize();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / calls;
+  };
+  time_batch(1);  // The first call loads the kernel.
+  const double single = time_batch(1);
+  if (single > 3 * batch_seconds) return single;
+  const int calls = std::max(1, static_cast<int>(batch_seconds / single));
+  std::array times{time_batch(calls), time_batch(calls), time_batch(calls)};
+  std::ranges::sort(times);
+  return times[1];
+}
+
+Measurement time_copy(const AnyArray& source) {
+  const Device device = source.device();
+  const AnyArray target = AnyArray::empty(source.type(), source.shape(), device);
+  return {cli::seconds_per_call([&] { target.assign(source); }, [&] { device.synchronize(); }),
+          2 * source.size() * size_of(source.type()), "the device's own copy"};
+}
+
+Function function_for(const Module& module, const Workload& workload) {
+  const Operation& operation = operation_named(workload.operation);
+  return module[std::string(operation.function) + (workload.fast ? "_fast" : "")];
+}
+
+Options options_for(const Workload& workload, Device device) {
+  Options options{.device = device};
+  if (workload.axis != -1) options.axis = workload.axis;
+  return options;
 }
 
 }  // namespace
 
 Measurement time_call(const Function& function, const std::vector<Argument>& arguments,
-                      Options& options) {
+                      Options& options, bool brief) {
   const Device device = *options.device;
   for (const Explanation::Result& result : function.explain(arguments, options).results) {
     options.out.push_back(poisoned_array(result.type, result.shape, device));
@@ -71,23 +125,23 @@ Measurement time_call(const Function& function, const std::vector<Argument>& arg
     measurement.plan += fmt::format(", {} x <<<{}, {}>>>", plan.launch_count, plan.launches[0].grid,
                                     plan.launches[0].block);
   }
-  measurement.seconds = cli::seconds_per_call(
-      [&] { std::ignore = function.call(arguments, options); }, [&] { device.synchronize(); });
+  const auto call = [&] { std::ignore = function.call(arguments, options); };
+  measurement.seconds = brief ? seconds_per_call_briefly(call, device)
+                              : cli::seconds_per_call(call, [&] { device.synchronize(); });
   return measurement;
 }
 
 Measurement measure(const Module& module, const Workload& workload, Device device) {
-  const Operation& operation = operation_named(workload.operation);
-  const Function function =
-      module[std::string(operation.function) + (workload.fast ? "_fast" : "")];
   Inputs inputs;
   for (const Dims& shape : workload.shapes) {
     inputs.emplace_back(workload.type, shape, workload.range, inputs.size(), device);
   }
-  Options options{.device = device};
-  if (workload.axis != -1) options.axis = workload.axis;
-  Measurement measurement = time_call(function, operation.arguments(inputs), options);
-  check_sample(workload, operation, inputs, options.out);
+  if (workload.operation == "copy") return time_copy(inputs.front().array());
+  const Operation& operation = operation_named(workload.operation);
+  Options options = options_for(workload, device);
+  Measurement measurement = time_call(function_for(module, workload), operation.arguments(inputs),
+                                      options, workload.brief);
+  measurement.mistake = first_mistake(workload, operation, inputs, options.out);
   // Two views of one array are read from memory once.
   std::int64_t distinct_bytes = 0;
   const auto count = [&](const AnyArray& array) {
@@ -97,6 +151,17 @@ Measurement measure(const Module& module, const Workload& workload, Device devic
   std::ranges::for_each(options.out, count);
   measurement.bytes = distinct_bytes;
   return measurement;
+}
+
+void prepare(const Module& module, const Workload& workload, Device device) {
+  // Planning reads no elements, so many processes can do this at once without filling the device.
+  const AnyArray stand_in = AnyArray::empty(workload.type, {1024}, device);
+  std::vector<Argument> arguments;
+  arguments.reserve(workload.shapes.size());
+  for (const Dims& shape : workload.shapes) {
+    arguments.emplace_back(AnyArray::wrap(stand_in.address(), workload.type, shape, {}, device));
+  }
+  std::ignore = function_for(module, workload).explain(arguments, options_for(workload, device));
 }
 
 }  // namespace vecc::bench

@@ -13,14 +13,18 @@ namespace vecc::bench {
 struct Measurement {
   double seconds = 0;
   std::int64_t bytes = 0;
-  std::string plan;  ///< The variant and its first launch.
+  std::string plan;       ///< The variant and its first launch.
+  std::string mistake{};  ///< The first wrong result that was found, if any.
 };
 
 /// Times a call whose arguments are on `options.device`. The results are left in `options.out`.
 Measurement time_call(const Function& function, const std::vector<Argument>& arguments,
-                      Options& options);
+                      Options& options, bool brief = false);
 
-/// Times a workload, and throws Error if a sample of its results is wrong.
+/// Times a workload and checks a sample of its results. The operation "copy" is the device's own.
 Measurement measure(const Module& module, const Workload& workload, Device device);
+
+/// Puts the kernel for a workload's inputs, as they lie, into the disk cache. It runs nothing.
+void prepare(const Module& module, const Workload& workload, Device device);
 
 }  // namespace vecc::bench

@@ -4,34 +4,18 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <limits>
 #include <numbers>
 #include <string>
 
 #include <vecc/error.hpp>
 
+#include "tools/bench/line.hpp"
+
 namespace vecc::bench {
 namespace {
 
 using Values = std::vector<double>;
-
-/// One row or column of a vector or matrix.
-class Line {
- public:
-  Line(const RandomArray& x, int axis, std::int64_t item)
-      : x_(x),
-        size_(x.length(axis)),
-        start_(axis == 0 ? item : item * size_),
-        step_(axis == 0 ? x.array().size() / size_ : 1) {}
-
-  [[nodiscard]] std::int64_t size() const { return size_; }
-  double operator[](std::int64_t i) const { return x_[start_ + i * step_]; }
-
- private:
-  const RandomArray& x_;
-  std::int64_t size_;
-  std::int64_t start_;
-  std::int64_t step_;
-};
 
 template <class Term>
 double sum_over(std::int64_t count, const Term& term) {
@@ -52,6 +36,26 @@ double argmax_over(std::int64_t count, const Term& term) {
     }
   }
   return static_cast<double>(best);
+}
+
+/// In long double, which is wider than any type that is checked.
+template <class Term>
+long double sum_along(const Line& x, const Term& term) {
+  long double total = 0;
+  x.tally(
+      [&](std::int64_t, long double value, std::int64_t copies) { total += term(value) * copies; });
+  return total;
+}
+
+struct Moments {
+  long double mean;
+  long double variance;
+};
+
+Moments moments(const Line& x) {
+  const long double mean = sum_along(x, std::identity()) / x.size();
+  const auto squared_gap = [&](long double value) { return (value - mean) * (value - mean); };
+  return {mean, sum_along(x, squared_gap) / x.size()};
 }
 
 double normal_cdf(double x) { return 0.5 * std::erfc(-x / std::numbers::sqrt2); }
@@ -95,8 +99,7 @@ Values difference(const Inputs& in, int /*axis*/, std::int64_t item) {
 }
 
 Values sum(const Inputs& in, int axis, std::int64_t item) {
-  const Line x(in[0], axis, item);
-  return {sum_over(x.size(), [&](std::int64_t i) { return x[i]; })};
+  return {static_cast<double>(sum_along(Line(in[0], axis, item), std::identity()))};
 }
 
 Values dot(const Inputs& in, int axis, std::int64_t item) {
@@ -106,26 +109,31 @@ Values dot(const Inputs& in, int axis, std::int64_t item) {
 }
 
 Values argmax(const Inputs& in, int axis, std::int64_t item) {
-  const Line x(in[0], axis, item);
-  return {argmax_over(x.size(), [&](std::int64_t i) { return x[i]; })};
+  std::int64_t best = 0;
+  double largest = -std::numeric_limits<double>::infinity();
+  Line(in[0], axis, item).tally([&](std::int64_t i, double value, std::int64_t) {
+    if (value > largest) best = i;
+    largest = std::max(largest, value);
+  });
+  return {static_cast<double>(best)};
 }
 
 Values stats(const Inputs& in, int axis, std::int64_t item) {
   const Line x(in[0], axis, item);
-  double total = 0;
-  double squares = 0;
   double least = x[0];
   double greatest = x[0];
-  for (std::int64_t i = 0; i < x.size(); ++i) {
-    const double value = x[i];
-    total += value;
-    squares += value * value;
+  x.tally([&](std::int64_t, double value, std::int64_t) {
     least = std::min(least, value);
     greatest = std::max(greatest, value);
-  }
-  const auto count = static_cast<double>(x.size());
-  const double mean = total / count;
-  return {mean, squares / count - mean * mean, least, greatest};
+  });
+  const auto [mean, variance] = moments(x);
+  return {static_cast<double>(mean), static_cast<double>(variance), least, greatest};
+}
+
+/// An item is one element, since a line may be too long and too scattered to fetch.
+Values layer_norm(const Inputs& in, int axis, std::int64_t item) {
+  const auto [mean, variance] = moments(Line(in[0], axis, Line::number_at(in[0], axis, item)));
+  return {static_cast<double>((in[0][item] - mean) / std::sqrt(variance + 1e-5))};
 }
 
 Values softmax(const Inputs& in, int axis, std::int64_t item) {
@@ -173,6 +181,7 @@ constexpr std::array operations{
     Operation{"dot", "dot", dot, as_they_are},
     Operation{"argmax", "peak", argmax, as_they_are},
     Operation{"stats", "stats", stats, as_they_are},
+    Operation{"layer_norm", "layer_norm", layer_norm, as_they_are},
     Operation{"softmax", "softmax", softmax, as_they_are},
     Operation{"nearest", "nearest", nearest, as_they_are},
     Operation{"kernel_sum", "kernel_sum", kernel_sum, as_they_are}};

@@ -47,6 +47,12 @@ class Process:
             self._child.stdin.write(f"{request}\n".encode())
         return self._read(timeout)
 
+    def finish(self, timeout: float) -> None:
+        """Lets the process end by itself, until `timeout` seconds after the start."""
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._child.communicate(timeout=max(0, self._started + timeout - time.monotonic()))
+        self.stop()
+
     def stop(self) -> None:
         """Ends the process and the compilers that it may have started."""
         if self.alive:

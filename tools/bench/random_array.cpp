@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numbers>
 #include <random>
 
 namespace vecc::bench {
@@ -9,6 +10,11 @@ namespace {
 
 AnyArray flat_part(const AnyArray& array, std::int64_t start, std::int64_t count) {
   return array.restride({count}, {1}, start);
+}
+
+/// No simple fraction, which would often be the start of a row.
+std::int64_t peak_position(std::int64_t size) {
+  return static_cast<std::int64_t>(static_cast<double>(size) / std::numbers::phi);
 }
 
 /// Uploads the pattern once, and doubles it on the device until the array is full.
@@ -25,7 +31,7 @@ void fill_repeating(const AnyArray& array, const AnyArray& pattern) {
 }  // namespace
 
 RandomArray::RandomArray(DType type, const Dims& shape, Range range, unsigned seed, Device device)
-    : array_(AnyArray::empty(type, shape, device)), peak_(array_.size() / 3 * 2) {
+    : array_(AnyArray::empty(type, shape, device)), peak_(peak_position(array_.size())) {
   const AnyArray host = AnyArray::empty(type, {period + 1});
   std::mt19937 generator(seed);
   const double span = range.high - range.low;

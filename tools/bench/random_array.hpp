@@ -14,19 +14,23 @@ namespace vecc::bench {
 /// from an early one.
 class RandomArray {
  public:
+  static constexpr std::int64_t period = 65'521;
+
   RandomArray(DType type, const Dims& shape, Range range, unsigned seed, Device device);
 
   [[nodiscard]] const AnyArray& array() const { return array_; }
-  [[nodiscard]] std::int64_t length(int axis) const {
-    return array_.shape()[axis < 0 ? axis + array_.rank() : axis];
-  }
-  /// The element at a position in C order.
+  [[nodiscard]] std::int64_t length(int axis) const { return array_.shape()[from_front(axis)]; }
+  [[nodiscard]] std::int64_t step(int axis) const { return array_.strides()[from_front(axis)]; }
+  /// Positions are in C order.
+  [[nodiscard]] std::int64_t peak() const { return peak_; }
+  /// The element at a position, were there no peak.
+  [[nodiscard]] double pattern(std::int64_t position) const { return values_[position % period]; }
   double operator[](std::int64_t position) const {
-    return values_[position == peak_ ? period : position % period];
+    return position == peak_ ? values_.back() : pattern(position);
   }
 
  private:
-  static constexpr std::int64_t period = 1'048'573;
+  [[nodiscard]] int from_front(int axis) const { return axis < 0 ? axis + array_.rank() : axis; }
 
   AnyArray array_;
   std::int64_t peak_;

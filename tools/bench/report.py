@@ -46,13 +46,20 @@ def heading(peers: list[str]) -> str:
 
 
 def failures(rows: list[Row]) -> list[str]:
-    """Each distinct error once, with where it first appeared."""
+    """Each distinct error or reason to skip once, with where it first appeared."""
     first_seen: dict[tuple[str, str], str] = {}
     for row in rows:
         for contender, reply in ({"vecc": row.vecc} | row.peers).items():
-            if "error" in reply:
-                first_seen.setdefault((contender, " ".join(reply["error"].split())[:240]), row.name)
+            if why := why_untimed(reply):
+                first_seen.setdefault((contender, why), row.name)
     return [f"{contender}, {name}: {error}" for (contender, error), name in first_seen.items()]
+
+
+def why_untimed(reply: Reply) -> str:
+    """One short line, which is empty if there is nothing to say."""
+    if "skipped" in reply:
+        return f"skipped: {reply['skipped']}"
+    return " ".join(reply.get("error", "").split())[:240]
 
 
 def _microseconds(reply: Reply) -> str:

@@ -1,10 +1,12 @@
-"""Times one Python peer for compare.py.
+"""Times one Python peer for compare.py or sweep.py.
 
 Like vecc_bench --serve and cub_bench, it prints {"version": ...} when it is ready. It then answers
-each line of standard input with {"seconds": ...}, {"error": ...}, or {} for a workload that the
-library does not suit.
+each line of standard input with {"seconds": ...}, {"error": ...}, {"skipped": why}, or {} for a
+workload that the library does not suit.
 
-usage: worker.py MODULE:CLASS DEVICE MAX_LENGTH [WORKLOAD_TO_PREPARE...]
+usage: worker.py MODULE:CLASS DEVICE WORKLOADS.json MAX_LENGTH SECONDS [WORKLOAD_TO_PREPARE...]
+
+It starts to prepare no workload later than SECONDS after its own start.
 """
 
 import gc
@@ -15,52 +17,76 @@ import statistics
 import sys
 import time
 import traceback
+from pathlib import Path
 
-from peers.peer import Peer
+from peers.peer import Array, Function, Peer
+from process import Reply
 from workloads import Workload, load_workloads
 
-BATCH_SECONDS = 0.02
-SLOW_SECONDS = 0.05
+# Batches, the seconds of each, and the seconds from which one call is enough.
+THOROUGH = (5, 0.02, 0.05)
+BRIEF = (3, 0.003, 0.003)
+
+TRIAL_PARTS = 16
+HOPELESS_SECONDS = 0.01
+"""For the trial on one part. A GPU could copy all of a 1 GB workload 30 times over."""
 
 
-def seconds_per_call(peer: Peer, workload: Workload) -> float | None:
-    """The median of five batches that are synchronised at both ends, or one very slow call."""
+def time_batch(peer: Peer, function: Function, inputs: list[Array], calls: int) -> float:
+    start = time.perf_counter()
+    for _ in range(calls - 1):
+        function(*inputs)
+    peer.wait(function(*inputs))
+    return (time.perf_counter() - start) / calls
+
+
+def seconds_per_call(peer: Peer, function: Function, workload: Workload) -> float:
+    """The median of batches that are synchronised at both ends, or one slow call."""
+    batches, batch_seconds, slow_seconds = BRIEF if workload.brief else THOROUGH
+    inputs = peer.inputs(workload)
+    time_batch(peer, function, inputs, 1)  # Compiles, tunes and grows the memory pool.
+    single = time_batch(peer, function, inputs, 1)
+    if single > slow_seconds:
+        return single
+    calls = max(1, int(batch_seconds / single))
+    return statistics.median(time_batch(peer, function, inputs, calls) for _ in range(batches))
+
+
+def trial_seconds(peer: Peer, function: Function, workload: Workload) -> float:
+    """Times a part, since the whole can take a library seconds."""
+    inputs = peer.inputs(workload.divided(TRIAL_PARTS))
+    first = time_batch(peer, function, inputs, 1)
+    # The first call may have compiled.
+    return first if first <= HOPELESS_SECONDS else time_batch(peer, function, inputs, 1)
+
+
+def answer(peer: Peer, workload: Workload, *, prepared: bool) -> Reply:
+    if workload.brief and peer.compiles_each_shape and not prepared:
+        return {"skipped": "not compiled in time"}
     function = peer.function(workload)
     if function is None:
-        return None
-    inputs = peer.inputs(workload)
-
-    def time_batch(calls: int) -> float:
-        start = time.perf_counter()
-        for _ in range(calls - 1):
-            function(*inputs)
-        peer.wait(function(*inputs))
-        return (time.perf_counter() - start) / calls
-
-    time_batch(1)  # Compiles, tunes and grows the memory pool.
-    single = time_batch(1)
-    if single > SLOW_SECONDS:
-        return single
-    calls = max(1, int(BATCH_SECONDS / single))
-    return statistics.median(time_batch(calls) for _ in range(5))
+        return {}
+    if workload.brief and not peer.compiles_each_shape:
+        trial = trial_seconds(peer, function, workload)
+        if trial > HOPELESS_SECONDS:
+            return {"skipped": "too slow on a part", "least_seconds": trial}
+    return {"seconds": seconds_per_call(peer, function, workload)}
 
 
-def answer(peer: Peer, workload: Workload) -> dict[str, object]:
-    try:
-        seconds = seconds_per_call(peer, workload)
-    except Exception as error:
-        traceback.print_exc()
-        return {"error": f"{type(error).__name__}: {error}"}
-    return {} if seconds is None else {"seconds": seconds}
-
-
-def main(peer_class: str, device: str, max_length: str, *to_prepare: str) -> None:
+def main(
+    peer_class: str, device: str, path: str, max_length: str, seconds: str, *to_prepare: str
+) -> None:
+    deadline = time.monotonic() + float(seconds)
     # Whatever the libraries print goes to the log, and not into the answers.
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "w", buffering=1)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    workloads = {workload.name: workload for workload in load_workloads(int(max_length))}
+    workloads = {each.name: each for each in load_workloads(Path(path), int(max_length))}
     peer: Peer = pkgutil.resolve_name(peer_class)(device)
+    prepared = set()
     for name in to_prepare:
+        if time.monotonic() > deadline:
+            break
+        prepared.add(name)
         try:
             peer.prepare(workloads[name])
         except Exception:
@@ -69,7 +95,12 @@ def main(peer_class: str, device: str, max_length: str, *to_prepare: str) -> Non
     gc.freeze()  # Keeps the collections below, and any during a batch, short.
     print(json.dumps({"version": peer.version}), file=answers)
     for line in sys.stdin:
-        reply = answer(peer, workloads[line.strip()])
+        name = line.strip()
+        try:
+            reply = answer(peer, workloads[name], prepared=name in prepared)
+        except Exception as error:
+            traceback.print_exc()
+            reply = {"error": f"{type(error).__name__}: {error}"}
         gc.collect()
         peer.release_memory()
         print(json.dumps(reply), file=answers)

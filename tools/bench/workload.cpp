@@ -12,12 +12,13 @@ namespace vecc::bench {
 
 std::vector<Workload> load_workloads(const std::filesystem::path& path, std::int64_t max_length) {
   std::vector<Workload> workloads;
-  for (const nlohmann::json& row : nlohmann::json::parse(detail::read_file(path, 1 << 20))) {
+  for (const nlohmann::json& row : nlohmann::json::parse(detail::read_file(path, 1 << 24))) {
     Workload workload;
     row.at("name").get_to(workload.name);
     row.at("group").get_to(workload.group);
     row.at("operation").get_to(workload.operation);
     workload.fast = row.value("fast", false);
+    workload.brief = row.value("brief", false);
     workload.type = cli::parse_type(row.value("type", "f32"));
     workload.axis = row.value("axis", -1);
     const auto [low, high] = row.value("range", std::array{0.0, 1.0});

@@ -21,7 +21,8 @@ struct Workload {
   std::string name;
   std::string group;
   std::string operation;
-  bool fast = false;  ///< Calls the `@fast` twin of the operation's function.
+  bool fast = false;   ///< Calls the `@fast` twin of the operation's function.
+  bool brief = false;  ///< One of very many, so it gets shorter batches and a smaller sample.
   DType type = DType::f32;
   Range range;
   std::vector<Dims> shapes;

@@ -1,7 +1,7 @@
 """The rows of workloads.json, which vecc_bench reads too."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -20,6 +20,10 @@ class Workload:
     """The fastest peer's time over vecc's."""
     fast: bool = False
     """The target is for @fast; the default mode is reported beside it."""
+    brief: bool = False
+    """One of very many, so it gets shorter batches, and a peer may give up on it."""
+    skip: dict[str, str] = field(default_factory=dict)
+    """The peers that are not asked, and why."""
 
     @property
     def numpy_type(self) -> str:
@@ -29,10 +33,17 @@ class Workload:
         shapes = [[min(length, max_length) for length in shape] for shape in self.shapes]
         return replace(self, shapes=shapes)
 
+    def divided(self, parts: int) -> Self:
+        """The same work on a part of the only input's longest axis."""
+        shape = list(self.shapes[0])
+        shape[shape.index(max(shape))] = max(1, max(shape) // parts)
+        return replace(self, shapes=[shape])
+
 
 FULL_LENGTH = 1 << 30
+WORKLOADS = Path(__file__).with_name("workloads.json")
 
 
-def load_workloads(max_length: int) -> list[Workload]:
-    rows = json.loads(Path(__file__).with_name("workloads.json").read_text())
+def load_workloads(path: Path, max_length: int) -> list[Workload]:
+    rows = json.loads(path.read_text())
     return [Workload(**row).shortened(max_length) for row in rows]

@@ -6,11 +6,13 @@ import jax
 import jax.numpy as jnp
 import jax.scipy.special
 
-from peers.peer import Array, Function, Peer, formulas
+from peers.peer import EPSILON, Array, Function, Peer, formulas
 from workloads import Workload
 
 
 class Jax(Peer):
+    compiles_each_shape = True
+
     def __init__(self, device: str) -> None:
         jax.config.update("jax_platforms", device)  # Or it would fall back on the CPU.
         jax.devices()
@@ -24,6 +26,7 @@ class Jax(Peer):
         if workload.name not in self.compiled:
             chosen = formulas(jnp, jax.scipy.special.erf, workload.axis) | {
                 "gelu": lambda x: jax.nn.gelu(x, approximate=False),
+                "layer_norm": lambda x: jax.nn.standardize(x, workload.axis, epsilon=EPSILON),
                 "softmax": lambda x: jax.nn.softmax(x, workload.axis),
             }
             shapes = [jax.ShapeDtypeStruct(shape, workload.numpy_type) for shape in workload.shapes]

@@ -1,5 +1,6 @@
 """What every Python peer provides, and the formulas that array libraries share."""
 
+import functools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -14,11 +15,13 @@ Function = Callable[..., Any]
 
 RATE = 0.02
 VOLATILITY = 0.3
+EPSILON = 1e-5
 SQRT_HALF = math.sqrt(0.5)
 
 
 class Peer(ABC):
     version: str
+    compiles_each_shape = False
 
     @abstractmethod
     def function(self, workload: Workload) -> Function | None:
@@ -38,18 +41,34 @@ class Peer(ABC):
 
     def inputs(self, workload: Workload) -> list[Array]:
         """Random data that repeat with a prime period, so that little has to be uploaded."""
+        if workload.brief and not self.compiles_each_shape:
+            return [self._view(workload)]
         generator = np.random.default_rng(0)
-        low, high = workload.range
-        return [
-            self.repeated(generator.uniform(low, high, 65_521).astype(workload.numpy_type), shape)
-            for shape in workload.shapes
-        ]
+        return [self.repeated(_pattern(generator, workload), shape) for shape in workload.shapes]
 
     def prepare(self, workload: Workload) -> None:
         """Compiles what it can, while other peers do the same, and keeps the device nearly idle."""
         small = workload.shortened(2048)
         if function := self.function(small):
             self.wait(function(*self.inputs(small)))
+
+    @functools.cached_property
+    def _pools(self) -> dict[str, Array]:
+        return {}
+
+    def _view(self, workload: Workload) -> Array:
+        """A part of the one array that is kept for each type."""
+        (shape,) = workload.shapes
+        size = math.prod(shape)
+        if len(self._pools.get(workload.type, ())) < size:
+            pattern = _pattern(np.random.default_rng(0), workload)
+            self._pools[workload.type] = self.repeated(pattern, [1 << (size - 1).bit_length()])
+            self.wait(None)
+        return self._pools[workload.type][:size].reshape(tuple(shape))
+
+
+def _pattern(generator: np.random.Generator, workload: Workload) -> Array:
+    return generator.uniform(*workload.range, 65_521).astype(workload.numpy_type)
 
 
 def formulas(xp: Any, erf: Function, axis: int) -> dict[str, Function]:
@@ -69,6 +88,9 @@ def formulas(xp: Any, erf: Function, axis: int) -> dict[str, Function]:
         powers = xp.exp(x - x.max(axis, keepdims=True))
         return powers / powers.sum(axis, keepdims=True)
 
+    def layer_norm(x: Array) -> Array:
+        return (x - x.mean(axis, keepdims=True)) / xp.sqrt(x.var(axis, keepdims=True) + EPSILON)
+
     def squared_distances(points: Array, others: Array) -> Array:
         return ((points[:, None, :] - others[None, :, :]) ** 2).sum(-1)
 
@@ -87,6 +109,7 @@ def formulas(xp: Any, erf: Function, axis: int) -> dict[str, Function]:
         "dot": xp.dot,
         "argmax": lambda x: x.argmax(along(x)),
         "stats": lambda x: (x.mean(along(x)), x.var(along(x)), x.min(along(x)), x.max(along(x))),
+        "layer_norm": layer_norm,
         "softmax": softmax,
         "nearest": lambda points, centres: squared_distances(points, centres).argmin(-1),
         "kernel_sum": lambda points, others: xp.exp(-squared_distances(points, others)).sum(-1),

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from peers.peer import Array, Function, Peer, formulas
+from peers.peer import EPSILON, Array, Function, Peer, formulas
 from workloads import Workload
 
 
@@ -16,9 +16,16 @@ def operations(axis: int) -> dict[str, Function]:
         variance, mean = torch.var_mean(x, along, correction=0)
         return mean, variance, *torch.aminmax(x, dim=along)
 
+    def layer_norm(x: Array) -> Array:
+        if axis == -1:  # The only axis that the built-in one takes.
+            return torch.nn.functional.layer_norm(x, x.shape[-1:], eps=EPSILON)
+        variance, mean = torch.var_mean(x, axis, correction=0, keepdim=True)
+        return (x - mean) * torch.rsqrt(variance + EPSILON)
+
     return formulas(torch, torch.erf, axis) | {
         "gelu": lambda x: torch.nn.functional.gelu(x),
         "stats": stats,
+        "layer_norm": layer_norm,
         "softmax": lambda x: torch.softmax(x, axis),
     }
 
@@ -54,11 +61,13 @@ class _NotYetError(Exception):
 
 
 class Compiled(Eager):
+    compiles_each_shape = True
+
     def __init__(self, device: str) -> None:
         super().__init__(device)
         self.compiled: dict[str, Function] = {}
         self.preparing = False
-        torch._dynamo.config.recompile_limit = 64  # One formula serves many shapes.
+        torch._dynamo.config.recompile_limit = 256  # One formula serves many shapes.
 
     def function(self, workload: Workload) -> Function:
         if workload.name not in self.compiled:
