@@ -32,10 +32,12 @@ add_library(vecc_codegen OBJECT
   machines/machine.cpp
   machines/nvptx.cpp
   machines/nvptx_math.cpp
+  schedules/handover.cpp
   schedules/map.cpp
   schedules/row_walk.cpp
   schedules/saved_states.cpp
-  schedules/staging.cpp
+  schedules/staged_columns.cpp
+  schedules/staged_rows.cpp
   schedules/team.cpp
   schedules/team_merge.cpp
   schedules/transposed.cpp

@@ -49,6 +49,10 @@ std::vector<std::vector<DType>> type_choices(const detail::Prototype& prototype,
   return choices;
 }
 
+detail::Tuning tuning_for(int architecture) {
+  return {.clusters = architecture >= detail::first_cluster_architecture};
+}
+
 Manifest::Image append(std::string& images, Kind kind, int architecture, const std::string& bytes) {
   images += bytes;
   return {kind, architecture, images.size() - bytes.size(), bytes.size()};
@@ -100,7 +104,7 @@ std::vector<AheadOfTime::Planned> AheadOfTime::plan(const detail::Tuning& tuning
 }
 
 detail::PtxModule AheadOfTime::ptx_module(int architecture) const {
-  const std::vector<Planned> kernels = plan({});
+  const std::vector<Planned> kernels = plan(tuning_for(architecture));
   std::vector<Ptx> code(kernels.size());
   in_parallel(code.size(),
               [&](std::size_t i) { code[i] = compile_ptx(kernels[i].request, architecture); });
@@ -118,17 +122,20 @@ detail::PtxModule AheadOfTime::ptx_module(int architecture) const {
 
 std::string AheadOfTime::llvm_text(int architecture) const {
   std::vector<KernelRequest> requests;
-  for (Planned& kernel : plan({})) requests.push_back(std::move(kernel.request));
+  for (Planned& kernel : plan(tuning_for(architecture)))
+    requests.push_back(std::move(kernel.request));
   return compile_llvm_text(requests, architecture);
 }
 
 std::string AheadOfTime::library(const std::string& symbol, const std::vector<int>& architectures,
                                  const std::vector<int>& assembled) const {
-  const std::vector<Planned> kernels = plan({});
+  const std::vector<Planned> kernels = plan(tuning_for(std::ranges::max(architectures)));
   std::vector<detail::KernelCode> code(kernels.size() * architectures.size());
   in_parallel(code.size(), [&](std::size_t i) {
     const int architecture = code[i].architecture = architectures[i % architectures.size()];
-    const Ptx ptx = compile_ptx(kernels[i / architectures.size()].request, architecture);
+    const KernelRequest& request = kernels[i / architectures.size()].request;
+    if (request.variant.clustered && !tuning_for(architecture).clusters) return;
+    const Ptx ptx = compile_ptx(request, architecture);
     code[i].ptx = ptx.header + ptx.body;
     if (std::ranges::count(assembled, architecture) > 0)
       code[i].cubin = assemble(code[i].ptx, architecture);
@@ -140,6 +147,7 @@ std::string AheadOfTime::library(const std::string& symbol, const std::vector<in
     Manifest::Kernel kernel{kernels[i].request.entry, kernels[i].request.variant, {}};
     for (const detail::KernelCode& made :
          std::span(code).subspan(i * architectures.size(), architectures.size())) {
+      if (made.ptx.empty()) continue;
       kernel.images.push_back(append(images, Kind::ptx, made.architecture, made.ptx));
       if (!made.cubin.empty())
         kernel.images.push_back(append(images, Kind::cubin, made.architecture, made.cubin));

@@ -46,6 +46,7 @@ add_library(vecc_runtime_objects OBJECT
   plan/job.cpp
   plan/map.cpp
   plan/plan.cpp
+  plan/staged_columns.cpp
   plan/team.cpp
   plan/team_geometry.cpp)
 target_include_directories(vecc_runtime_objects SYSTEM PRIVATE "${VECC_CUDA_INCLUDE_DIR}")

@@ -32,7 +32,10 @@ class Kernel : public Builder {
   Value has_access(int operand, Access access);
 
   Value thread() { return machine.thread(*this); }
-  Value block_threads() { return machine.block_threads(*this); }
+  Value block_threads() {
+    return variant.slots > 0 ? i32(std::int64_t{variant.slots} * variant.team)
+                             : machine.block_threads(*this);
+  }
   void barrier() { machine.barrier(*this, boolean(false)); }
   void for_each_tile(llvm::function_ref<void(Value)> body);
 

@@ -163,11 +163,18 @@ Items locate_items(Kernel& k, Value index, int lanes) {
     place.group = access == Access::repeat || access == Access::value ? Group{} : group;
     place.wide = access == Access::staged ? k.boolean(true) : k.has_access(operand, Access::wide);
     place.stride = k.word(k.layout.stride(0, operand));
-    if (items_are_lanes && access == Access::wide)
+    if (items_are_lanes &&
+        (access == Access::wide || (stages_columns(variant) && access == Access::staged)))
       place.stride = k.i64(size_of(stored_type(k, operand)));
     if (access == Access::repeat) place.stride = k.i64(0);
     const Value along = first * place.stride;
-    place.start = k.address(k.word(k.layout.base(operand))) + (offsets[operand] + along);
+    const Value base = k.word(k.layout.base(operand));
+    place.start = k.address(base) + (offsets[operand] + along);
+    if (variant.operands[operand].common) {
+      // The mask changes nothing, but lets LLVM join adjacent loads.
+      place.start = k.wrap(k.CreateIntrinsic(place.start.type(), llvm::Intrinsic::ptrmask,
+                                             {k.address(base), k.i64(-widest_access_bytes)}));
+    }
     if (variant.crosses_rows && (access == Access::strided || access == Access::dynamic)) {
       place.scattered = [&k, group, operand, along] {
         return outer_offsets(k, group.first.resized(32) + group.offsets(k), 0, {&operand, 1})[0] -

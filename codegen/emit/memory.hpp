@@ -29,7 +29,8 @@ struct Place {
   Group group;
   Value start;
   Value stride;
-  Value wide;  ///< Whether a whole group is one aligned access.
+  Value wide;         ///< Whether a whole group is one aligned access.
+  Value core_stride;  ///< Of a staged column. Otherwise absent: the parameters have it.
   /// Each lane's offset from `start`, where that is not a multiple of the stride.
   std::function<Value()> scattered;
 

@@ -55,7 +55,7 @@ void Scope::bind(Nodes variables, const Values& values) {
 
 void Scope::bind_run(NodeId index, const Group& group, const Stepping& stepping) {
   stepping_ = stepping;
-  bind(index, {group.first + group.offsets(k)});
+  bind(index, {(group.first + group.offsets(k)).resized(64)});
   run_index_ = index;
   run_ = group;
 }
@@ -259,12 +259,17 @@ bool Scope::is_run(NodeId position) const {
   return true;
 }
 
+Value Scope::core_stride(int operand, int axis) const {
+  const Value staged = items_.places[operand].core_stride;
+  return staged.exists() ? staged : k.core_stride(operand, axis);
+}
+
 /// The place of the elements at `positions`, if the lanes differ in their item or along one axis.
 std::optional<Place> Scope::regular_place(int operand, Nodes positions) const {
   Place place = items_.places[operand];
   for (int axis = 0; axis < std::ssize(positions); ++axis) {
     const Value position = held(positions[axis]);
-    const Value stride = k.core_stride(operand, axis);
+    const Value stride = core_stride(operand, axis);
     if (positions[axis] == run_index_) {
       place.start = place.start + (stepping_.origin * stride);
       for (int i = 0; i < stepping_.steps; ++i)
@@ -307,11 +312,20 @@ Value Scope::compute_load(const ir::Node& node) {
   } else {
     Value addresses = items_.places[operand].addresses();
     for (int axis = 0; axis < std::ssize(positions); ++axis) {
-      addresses = addresses + (positions[axis] * k.core_stride(operand, axis));
+      addresses = addresses + (positions[axis] * core_stride(operand, axis));
     }
     loaded = gather(k, operand, addresses, in_range & active_);
   }
   return convert(k.machine, from_memory(loaded, stored), stored, node.type);
+}
+
+void Scope::prefetch(NodeId load) const {
+  const ir::Node& node = k.graph[load];
+  const auto operand = static_cast<int>(node.payload);
+  const bool streams = node.operands.size() == 1 && node.operands[0] == run_index_ &&
+                       k.graph.proves_within(node.operands[0], k.function.extents[operand][0]);
+  if (streams && k.variant.operands[operand].access == Access::wide)
+    k.machine.prefetch(k, regular_place(operand, node.operands)->start);
 }
 
 void Scope::emit(const ir::Store& store) {

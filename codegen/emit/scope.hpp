@@ -49,6 +49,9 @@ class Scope {
   /// The loads under `roots` that can be made now, and wait for no other such load.
   [[nodiscard]] std::vector<NodeId> ready_loads(Nodes roots) const;
 
+  /// Asks the cache for the element of a ready load, if it streams along the run's index.
+  void prefetch(NodeId load) const;
+
   /// Reports the store's fault, and writes its values at its indices.
   void emit(const ir::Store& store);
 
@@ -77,6 +80,7 @@ class Scope {
   [[nodiscard]] std::vector<NodeId> dependencies(NodeId id) const;
   [[nodiscard]] Arm study_arm(NodeId root) const;
   [[nodiscard]] bool is_run(NodeId position) const;
+  [[nodiscard]] Value core_stride(int operand, int axis) const;
   [[nodiscard]] std::optional<Place> regular_place(int operand, Nodes positions) const;
 
   Values compute(NodeId id);

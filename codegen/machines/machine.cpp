@@ -2,8 +2,7 @@
 
 namespace vecc::codegen {
 
-void Machine::copy_chunk(Builder& b, Value to, Value from) const {
-  constexpr int bytes = 16;
+void Machine::copy_chunk(Builder& b, Value to, Value from, int bytes) const {
   llvm::Value* chunk = b.CreateAlignedLoad(b.type_of(DType::u32, bytes / 4), from,
                                            llvm::Align(wide_alignment(b, from, bytes)));
   b.CreateAlignedStore(chunk, to, llvm::Align(wide_alignment(b, to, bytes)));

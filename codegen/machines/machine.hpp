@@ -9,6 +9,9 @@
 
 namespace vecc::codegen {
 
+/// What one prefetch is taken to bring in.
+inline constexpr int prefetched_bytes = 64;
+
 class Machine {
  public:
   struct Range {
@@ -38,12 +41,21 @@ class Machine {
   virtual Value shared_memory(Builder& b) const = 0;
   /// Waits for the block's threads. Returns whether `flag` was set in any.
   virtual Value barrier(Builder& b, Value flag) const = 0;
-  /// Waits for the cluster's threads, and makes what they wrote before it visible to each other.
-  virtual void cluster_barrier(Builder&) const {}
-  /// Starts copying 16 aligned bytes. They are there once this thread has called `finish_copies`.
-  virtual void copy_to_shared(Builder& b, Value to, Value from) const { copy_chunk(b, to, from); }
+  /// The halves of a barrier for the cluster's threads. After the wait, they see what each wrote
+  /// before it arrived.
+  virtual void cluster_arrive(Builder&) const {}
+  virtual void cluster_wait(Builder&) const {}
+  /// The same place in the shared memory of another block of the cluster.
+  virtual Value in_cluster_block(Builder&, Value shared, Value /*block*/) const { return shared; }
+  /// Starts copying 4, 8 or 16 aligned bytes. They are there once this thread has called
+  /// `finish_copies`.
+  virtual void copy_to_shared(Builder& b, Value to, Value from, int bytes) const {
+    copy_chunk(b, to, from, bytes);
+  }
   virtual void finish_copies(Builder&) const {}
-  void copy_chunk(Builder& b, Value to, Value from) const;
+  void copy_chunk(Builder& b, Value to, Value from, int bytes) const;
+  /// A hint that the address, which is in an array, will soon be read.
+  virtual void prefetch(Builder&, Value /*address*/) const {}
   /// The i32 `word` of the thread whose number differs from this one's by `mask`, in one warp.
   virtual Value shuffle_xor(Builder& b, Value word, Value mask) const = 0;
 

@@ -74,14 +74,25 @@ Value Nvptx::barrier(Builder& b, Value flag) const {
   return flag;
 }
 
-void Nvptx::cluster_barrier(Builder& b) const {
-  call(b, intrinsic::nvvm_barrier_cluster_arrive);
-  call(b, intrinsic::nvvm_barrier_cluster_wait);
+void Nvptx::cluster_arrive(Builder& b) const { call(b, intrinsic::nvvm_barrier_cluster_arrive); }
+
+void Nvptx::cluster_wait(Builder& b) const { call(b, intrinsic::nvvm_barrier_cluster_wait); }
+
+Value Nvptx::in_cluster_block(Builder& b, Value shared, Value block) const {
+  return call(b, intrinsic::nvvm_mapa_shared_cluster, {shared, block});
 }
 
-void Nvptx::copy_to_shared(Builder& b, Value to, Value from) const {
-  if (architecture_ < first_async_copy_architecture) return copy_chunk(b, to, from);
-  call(b, intrinsic::nvvm_cp_async_cg_shared_global_16, {to, from});
+void Nvptx::copy_to_shared(Builder& b, Value to, Value from, int bytes) const {
+  if (architecture_ < first_async_copy_architecture) return copy_chunk(b, to, from, bytes);
+  const intrinsic::ID short_copy = bytes == 4 ? intrinsic::nvvm_cp_async_ca_shared_global_4
+                                              : intrinsic::nvvm_cp_async_ca_shared_global_8;
+  call(b, bytes == 16 ? intrinsic::nvvm_cp_async_cg_shared_global_16 : short_copy, {to, from});
+}
+
+// Every GPU has the instruction, but LLVM's intrinsic asks for sm_90.
+void Nvptx::prefetch(Builder& b, Value address) const {
+  auto* type = llvm::FunctionType::get(b.getVoidTy(), address.type(), false);
+  b.CreateCall(llvm::InlineAsm::get(type, "prefetch.global.L2 [$0];", "l", true), {address});
 }
 
 void Nvptx::finish_copies(Builder& b) const {

@@ -20,8 +20,11 @@ class Nvptx : public Machine {
   Value block_threads(Builder& b) const override;
   Value shared_memory(Builder& b) const override;
   Value barrier(Builder& b, Value flag) const override;
-  void cluster_barrier(Builder& b) const override;
-  void copy_to_shared(Builder& b, Value to, Value from) const override;
+  void cluster_arrive(Builder& b) const override;
+  void cluster_wait(Builder& b) const override;
+  Value in_cluster_block(Builder& b, Value shared, Value block) const override;
+  void copy_to_shared(Builder& b, Value to, Value from, int bytes) const override;
+  void prefetch(Builder& b, Value address) const override;
   void finish_copies(Builder& b) const override;
   Value shuffle_xor(Builder& b, Value word, Value mask) const override;
   Value take_ticket(Builder& b, Value counter) const override;

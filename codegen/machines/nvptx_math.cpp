@@ -1,5 +1,6 @@
 #include <numbers>
 
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
 #include "codegen/machines/nvptx.hpp"
@@ -55,6 +56,31 @@ Value reciprocal_f64(Builder& b, Value x) {
   return select(b.wrap(b.CreateFCmpUNO(refined, refined)), estimate, refined);
 }
 
+/// Rounds exactly, by the steps that the hardware's division takes for operands of ordinary size.
+/// That one finds the reciprocal again for each lane, behind a branch of its own.
+Value divide_by_one_f32(Builder& b, Value x, Value divisor) {
+  const auto size = [&](Value value) {
+    return b.wrap(b.CreateUnaryIntrinsic(intrinsic::fabs, value));
+  };
+  const auto is_ordinary = [&](Value value) {
+    return b.wrap(b.CreateFCmpOGT(size(value), number(value, 0x1p-100))) &
+           b.wrap(b.CreateFCmpOLT(size(value), number(value, 0x1p100)));
+  };
+  const Value negated = b.wrap(b.CreateFNeg(divisor));
+  const Value estimate = b.wrap(b.CreateIntrinsic(intrinsic::nvvm_rcp_approx_ftz_f, {}, {divisor}));
+  const Value reciprocal = fused(estimate, fused(negated, estimate, number(divisor, 1)), estimate);
+  Value all_ordinary = is_ordinary(divisor);
+  const Value quotients = for_each_lane({x}, [&](const Values& lane) {
+    const Value rough = b.wrap(b.CreateFMul(lane[0], reciprocal));
+    all_ordinary = all_ordinary &
+                   b.wrap(b.CreateFCmpOGT(size(lane[0]), number(divisor, 0x1p-100))) &
+                   is_ordinary(rough);
+    return fused(reciprocal, fused(negated, rough, lane[0]), rough);
+  });
+  return b.update_if(~all_ordinary, {quotients},
+                     [&] { return Values{b.wrap(b.CreateFDiv(x, divisor.spread(x.lanes())))}; })[0];
+}
+
 /// The hardware's min and max order the zeros but drop a NaN. LLVM would mend both.
 Value extreme(Builder& b, ir::Op op, Value x, Value y) {
   const bool is_f64 = x.type()->isDoubleTy();
@@ -68,11 +94,17 @@ Value extreme(Builder& b, ir::Op op, Value x, Value y) {
 }  // namespace
 
 Value Nvptx::shortcut(Builder& b, ir::Op op, const Values& operands, bool fast) const {
+  constexpr int first_short_division_architecture = 80;
   constexpr int first_nan_propagating_architecture = 80;
   const bool is_f64 = operands[0].type()->getScalarType()->isDoubleTy();
   if ((op == ir::Op::min || op == ir::Op::max) &&
       (is_f64 || architecture_ < first_nan_propagating_architecture)) {
     return for_each_lane(operands, [&](const Values& x) { return extreme(b, op, x[0], x[1]); });
+  }
+  if (op == ir::Op::divide && !fast && !is_f64 && operands[0].lanes() > 1 &&
+      architecture_ >= first_short_division_architecture) {
+    if (llvm::Value* divisor = llvm::getSplatValue(operands[1]))
+      return divide_by_one_f32(b, operands[0], b.wrap(divisor));
   }
   if (op != ir::Op::divide || !fast || !is_f64 ||
       llvm::isa<llvm::Constant>(static_cast<llvm::Value*>(operands[1])))

@@ -6,7 +6,9 @@
 
 #include "codegen/schedules/row_walk.hpp"
 
+#include <algorithm>
 #include <deque>
+#include <ranges>
 
 namespace vecc::codegen {
 namespace {
@@ -54,7 +56,8 @@ class Walk {
     if (unrolls()) return round(first, static_cast<int>(*groups_.known()), {}, carried);
     const int size = k_.variant.groups;
     const auto whole = [&](Value position, const Values& before) {
-      return round(position, size, {}, before);
+      // The mask changes nothing, but shows that loads are aligned.
+      return round(share_.whole_rounds ? position & -size : position, size, {}, before);
     };
     const Value rest = (count & (size - 1)).resized(32);
     const Value rounds_end = first + ((count - rest) * share_.step);
@@ -92,11 +95,34 @@ class Walk {
     if (indices_.size() == 1) {
       step.scope.bind_run(indices_[0], group, stepping);
     } else {
-      bind_element(step.scope, indices_, group.first);
+      bind_element(step.scope, indices_, group.first.resized(64));
     }
     const std::vector<NodeId> loads = step.scope.ready_loads(roots_);
     step.scope.bind(loads, k_.maybe(present, [&] { return step.scope.inner().values(loads); }));
     return step;
+  }
+
+  /// Asks the cache for a later round, which keeps loads in flight without taking registers.
+  /// Threads side by side read the same lines, so they ask for different groups.
+  void look_ahead(Value first) const {
+    const Variant& variant = k_.variant;
+    int group_bytes = 0;
+    for (const Variant::Operand& operand :
+         variant.operands | std::views::take(k_.signature.input_count)) {
+      if (operand.access == Access::staged) return;
+      if (operand.access == Access::wide)
+        group_bytes = std::max(group_bytes, variant.lanes * size_of(operand.stored));
+    }
+    if (variant.lookahead == 0 || group_bytes == 0 || indices_.size() > 1) return;
+    const int sharers = std::clamp(prefetched_bytes / group_bytes, 1, variant.groups);
+    for (int i = 0; i < variant.groups; i += sharers) {
+      const Value steps =
+          (k_.thread() & (sharers - 1)) + ((variant.lookahead * variant.groups) + i);
+      const Value position = smaller(first + (share_.step * steps), share_.end - 1);
+      Scope scope = scope_.inner();
+      scope.bind_run(indices_[0], {1, position, {}}, {position, {}});
+      for (const NodeId load : scope.ready_loads(roots_)) scope.prefetch(load);
+    }
   }
 
   /// If `count` is given, only so many of the groups are there, and at least one.
@@ -110,6 +136,7 @@ class Walk {
       steps.push_back(start({share_.lanes, position, {}}, stepping,
                             count.exists() && i > 0 ? count > i : k_.boolean(true)));
     }
+    if (!count.exists() && !unrolls()) look_ahead(first);
     for (Step& step : steps)
       carried = k_.update_if(step.present, carried, [&] { return visit_(step, carried); });
     return carried;
@@ -136,6 +163,19 @@ Values step_in_sequence(Step& step, const Folds& folds, Values partial) {
   return partial;
 }
 
+/// Drops the upper half of each value that is only ever zero or a position, as an argmax's is.
+Values with_narrow_positions(const Kernel& k, const Folds& folds, NodeId index, Values partial) {
+  for (std::size_t i = 0; k.variant.narrow && i < partial.size(); ++i) {
+    const ir::Node& start = k.graph[folds.start[i]];
+    const ir::Node& step = k.graph[folds.step[i]];
+    if (start.op == ir::Op::constant && start.payload == 0 && step.op == ir::Op::select &&
+        std::ranges::is_permutation(std::span(step.operands).subspan(1),
+                                    std::array{index, folds.partial[i]}))
+      partial[i] = partial[i].resized(32).resized(64);
+  }
+  return partial;
+}
+
 }  // namespace
 
 void bind_element(Scope& scope, Nodes indices, Value position) {
@@ -151,7 +191,8 @@ Values fold_share(Scope& scope, const Folds& folds, NodeId index, const RowShare
                   int state_lanes) {
   Kernel& k = scope.k;
   const bool in_sequence = state_lanes < share.lanes;
-  const auto visit = [&](Step& step, const Values& partial) {
+  const auto visit = [&](Step& step, const Values& so_far) {
+    const Values partial = with_narrow_positions(k, folds, index, so_far);
     if (in_sequence) return step_in_sequence(step, folds, partial);
     return spread(step.scope.apply(folds.partial, partial, folds.step), state_lanes);
   };
@@ -161,18 +202,21 @@ Values fold_share(Scope& scope, const Folds& folds, NodeId index, const RowShare
 
   const int per_partial = ir::max_partial_elements / (in_sequence ? share.lanes : 1);
   const auto partial_from = [&](Value done) {
-    return walk.over(share.begin + (done * share.step), smaller(walk.groups() - done, per_partial),
-                     start, per_partial == k.variant.groups);
+    return with_narrow_positions(
+        k, folds, index,
+        walk.over(share.begin + (done * share.step), smaller(walk.groups() - done, per_partial),
+                  start, per_partial == k.variant.groups));
   };
   // The first partial needs no merge. Where shares are known to be short, that is worth the code.
-  const bool peels = walk.unrolls() || stages_rows(k.variant);
+  const bool peels = walk.unrolls() || stages_rows(k.variant) || stages_columns(k.variant);
   if (peels) {
     total = k.update_if(walk.groups() > 0, total, [&] {
-      return spread(scope.apply(folds.partial, partial_from(k.i64(0)), folds.close), state_lanes);
+      return spread(scope.apply(folds.partial, partial_from(share.begin.like(0)), folds.close),
+                    state_lanes);
     });
   }
   if (!walk.unrolls()) {
-    total.push_back(k.i64(peels ? per_partial : 0));
+    total.push_back(share.begin.like(peels ? per_partial : 0));
     total = k.loop(total, [&](Values before, Builder::ContinueIf continue_if) {
       const Value done = before.back();
       before.pop_back();

@@ -14,6 +14,7 @@ struct RowShare {
   Value begin{};
   Value end{};
   Value step{};
+  bool whole_rounds = false;  ///< Each round starts at a multiple of the variant's groups.
   Value takes_head{};
   Value takes_tail{};  ///< Whether a last group that `end` cuts short is this thread's.
 };

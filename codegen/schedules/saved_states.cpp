@@ -4,6 +4,13 @@
 
 namespace vecc::codegen {
 
+// Scratch holds, for each state value, a slot for each group at each node of the tree.
+std::pair<Value, Value> saved_states_of(Kernel& k, const TeamPlace& place, int number) {
+  const Value spacing = k.word(Word::groups) * ((place.parts * 2) + 1) *
+                        (detail::state_slot_bytes * place.item_lanes);
+  return {k.address(k.word(Word::scratch)) + (spacing * number), spacing};
+}
+
 SavedStates::SavedStates(const Scope& scope, const Folds& folds, const TeamPlace& place,
                          int first_value, Values identity)
     : scope_(scope),
@@ -13,14 +20,10 @@ SavedStates::SavedStates(const Scope& scope, const Folds& folds, const TeamPlace
       first_value_(first_value),
       identity_(std::move(identity)) {}
 
-// Scratch holds, for each state value, a slot for each group at each node of the tree.
 std::pair<Value, Value> SavedStates::address_and_spacing(Value slot) const {
-  const int bytes = detail::state_slot_bytes * place_.item_lanes;
-  const Value groups = k_.word(Word::groups);
-  const Value spacing = groups * ((place_.parts * 2) + 1) * bytes;
-  return {k_.address(k_.word(Word::scratch)) + (spacing * first_value_) +
-              (((groups * slot) + place_.group) * bytes),
-          spacing};
+  const auto [first, spacing] = saved_states_of(k_, place_, first_value_);
+  const Value group = (k_.word(Word::groups) * slot) + place_.group;
+  return {first + (group * (detail::state_slot_bytes * place_.item_lanes)), spacing};
 }
 
 void SavedStates::save(Value slot, const Values& state) const {
@@ -97,10 +100,27 @@ Values SavedStates::merge_run(Value first_slot, Value count) const {
   return merge_team(scope_, folds_, seat, totals);
 }
 
-Values SavedStates::merge_in_cluster(const Values& own) const {
-  save(place_.part, own);
-  k_.machine.cluster_barrier(k_);
-  return merge_in_warp(scope_, folds_, place_.parts, load(k_.thread() & (place_.parts - 1)));
+Values SavedStates::merge_in_cluster(const Values& own, bool is_last_phase) const {
+  Kernel& k = k_;
+  const Seat& seat = place_.seat;
+  const bool along_rows = k.variant.schedule == detail::Schedule::rows;
+  const int bytes = detail::state_slot_bytes * place_.item_lanes;
+  const Value spacing = k.i32(std::int64_t{bytes} * (along_rows ? 1 : k.variant.slots));
+  const Value offer = k.machine.shared_memory(k) + ((spacing * first_value_) + (seat.slot * bytes) +
+                                                    team_merge_bytes(k.signature, k.variant));
+  k.when(equal(seat.member, 0), [&] { store_state(k, offer, spacing, own); });
+  k.machine.cluster_arrive(k);
+  k.machine.cluster_wait(k);
+
+  const Value part = along_rows ? k.thread() & (place_.parts - 1) : seat.member;
+  const Values theirs = k.update_if(part < place_.parts, identity_, [&] {
+    return load_state(k, k.machine.in_cluster_block(k, offer, part), spacing, identity_);
+  });
+  if (is_last_phase) k.machine.cluster_arrive(k);
+  if (along_rows) return merge_in_warp(scope_, folds_, place_.parts, theirs);
+  Seat one_for_each_part = seat;
+  one_for_each_part.team = place_.parts;
+  return merge_team(scope_, folds_, one_for_each_part, theirs);
 }
 
 }  // namespace vecc::codegen

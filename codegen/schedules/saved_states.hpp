@@ -17,6 +17,9 @@ struct TeamPlace {
   int item_lanes = 1;
 };
 
+/// Where the slots of state value `number` start in scratch, and how far on the next value's do.
+std::pair<Value, Value> saved_states_of(Kernel& k, const TeamPlace& place, int number);
+
 class SavedStates {
  public:
   /// `first_value` counts the state values of earlier phases.
@@ -32,8 +35,10 @@ class SavedStates {
   /// Saves this part's state. Of each run of parts, the block that finishes last merges the run and
   /// goes on in the same way with that. Returns the totals, then whether this block has them.
   [[nodiscard]] Values merge_parts(const Values& own) const;
-  /// Gives every block of a cluster the totals.
-  [[nodiscard]] Values merge_in_cluster(const Values& own) const;
+  /// Gives every block of a cluster the totals, through shared memory. After the last phase it
+  /// arrives at a barrier, for which the block must wait before it ends: others may still be
+  /// reading.
+  [[nodiscard]] Values merge_in_cluster(const Values& own, bool is_last_phase) const;
 
  private:
   void save(Value slot, const Values& state) const;

@@ -1,39 +1,30 @@
 #pragma once
 
-// Copies a tile's rows into shared memory and its results out, in aligned chunks whatever the
-// length of a row.
+// Keeps a tile's operands in shared memory while its teams work on them.
 
-#include "codegen/emit/memory.hpp"
+#include <memory>
+
+#include "codegen/schedules/saved_states.hpp"
 
 namespace vecc::codegen {
 
 class Staging {
  public:
-  /// The tile is the items from `first_item`; in a cluster, the positions from `first_position` of
-  /// that one.
-  Staging(Kernel& kernel, Value first_item, Value first_position);
+  virtual ~Staging() = default;
 
   // Every thread of the block must get to these.
-  void copy_in();
-  void copy_out();
+  virtual void start_copying_in() = 0;
+  /// Asks the cache for a later tile, so that memory stays busy while this one is computed.
+  virtual void look_ahead() = 0;
+  virtual void copy_out() {}
 
-  /// Points the staged operands of item `number` at shared memory.
-  void redirect(Items& items, Value number) const;
-
- private:
-  struct Region {
-    int operand = 0;
-    Value global;
-    Value shared;
-    Value bytes;
-  };
-
-  void copy(const Region& region, bool inwards);
-
-  Kernel& k_;
-  Value first_item_;
-  Value first_position_;
-  std::vector<Region> regions_;
+  /// Points the staged operands of the group `number` at shared memory.
+  virtual void redirect(Items& items, Value number) const = 0;
 };
+
+/// Whole rows, or in a cluster a part of one, in aligned chunks whatever the length of a row.
+std::unique_ptr<Staging> stage_rows(Kernel& k, const TeamPlace& place);
+/// The block's part of its items' columns.
+std::unique_ptr<Staging> stage_columns(Kernel& k, const TeamPlace& place);
 
 }  // namespace vecc::codegen

@@ -11,11 +11,15 @@
 //         if there is another pass: save the totals for the next launch, and stop
 //   write the scalar results, and the part of each array result
 //
+// A kernel that only reduces hands over in place of that last part, and one that only writes
+// starts there.
+//
 // Outside a cluster, no block waits for another. All branches around a barrier are the same for the
 // whole block: teams past the last item take an empty share, and write nothing.
 
 #include <utility>
 
+#include "codegen/schedules/handover.hpp"
 #include "codegen/schedules/row_walk.hpp"
 #include "codegen/schedules/saved_states.hpp"
 #include "codegen/schedules/schedules.hpp"
@@ -69,7 +73,9 @@ class TeamWork {
 
   void emit() {
     Scope scope(k_, items_);
-    run_from(scope, 0, 0);
+    if (k_.variant.role != detail::Role::writes) return run_from(scope, 0, 0);
+    take_over(scope, place_);
+    write_arrays(scope);
   }
 
  private:
@@ -105,7 +111,9 @@ class TeamWork {
       totals.push_back(goes_on);
       return totals;
     };
-    if (k.variant.clustered) return with(saved.merge_in_cluster(own_part()), k.boolean(true));
+    if (k.variant.clustered)
+      return with(saved.merge_in_cluster(own_part(), number + 1 == phases_.size()),
+                  k.boolean(true));
 
     const bool is_last_pass = number + 1 == phases_.size() && !walks_results_;
     const Value finished =
@@ -126,10 +134,10 @@ class TeamWork {
   /// The positions before the first at which the wide rows are aligned.
   Value misaligned_positions() {
     for (const Place& place : items_.places) {
-      const auto [access, stored, packed] = k_.variant.operands[place.operand];
-      if (access != Access::wide && access != Access::staged) continue;
+      const Variant::Operand& operand = k_.variant.operands[place.operand];
+      if (operand.access != Access::wide && operand.access != Access::staged) continue;
       const Value address = k_.wrap(k_.CreatePtrToInt(place.start, k_.getInt64Ty()));
-      return (k_.i64(0) - (address / size_of(stored))) & (k_.variant.lanes - 1);
+      return (k_.i64(0) - (address / size_of(operand.stored))) & (k_.variant.lanes - 1);
     }
     return k_.i64(0);
   }
@@ -138,35 +146,53 @@ class TeamWork {
   RowShare share_of(Value length, int lanes, bool ordered) {
     Kernel& k = k_;
     const int per_round = lanes * k.variant.groups;
+    const int bits = k.variant.narrow ? 32 : 64;
+    // Runs let the rows that all items share be read in wide loads.
+    const bool in_runs =
+        ordered || std::ranges::any_of(k.variant.operands, &Variant::Operand::common);
     const auto piece = [&](const Values& range, Value each, Value which) {
       const Value begin = smaller(range[0] + (each * which), range[1]);
       return Values{begin, smaller(begin + each, range[1])};
     };
     const auto even_piece = [&](const Values& range, Value count, Value which, Value granule) {
       return k.update_if(count > 1, range, [&] {
-        return piece(range, divide_up(range[1] - range[0], count.resized(64) * granule) * granule,
+        return piece(range, divide_up(range[1] - range[0], count.resized(bits) * granule) * granule,
                      which);
       });
     };
-    const Value end = select(place_.live, larger(length, 0), k.i64(0));
+    const Value end = select(place_.live, larger(length, 0), k.i64(0)).resized(bits);
     // A cluster's parts are the ones that its blocks have staged, so each has a head of its own.
-    Values range{k.i64(0), end};
-    if (k.variant.clustered) range = piece(range, k.word(Word::staged), place_.part);
+    Values range{end.like(0), end};
+    if (k.variant.clustered) range = piece(range, k.word(Word::staged).resized(bits), place_.part);
     RowShare share{.lanes = lanes, .start = range[0]};
     if (k.variant.realigns && lanes > 1)
-      range[0] = smaller(range[0] + misaligned_positions(), range[1]);
+      range[0] = smaller(range[0] + misaligned_positions().resized(bits), range[1]);
     share.aligned_start = range[0];
     if (!k.variant.clustered)
       range = even_piece(range, place_.parts, place_.part, seat_.team * per_round);
-    if (ordered) range = even_piece(range, seat_.team, seat_.member, k.i32(per_round));
+    if (in_runs) range = even_piece(range, seat_.team, seat_.member, k.i32(per_round));
 
-    share.begin = ordered ? range[0] : range[0] + (seat_.member * lanes);
+    share.begin = in_runs ? range[0] : range[0] + (seat_.member * lanes);
     share.end = range[1];
-    share.step = ordered ? k.i32(lanes) : seat_.team * lanes;
-    share.takes_tail = ordered ? k.boolean(true) : equal(seat_.member, 0);
+    share.step = in_runs ? k.i32(lanes) : seat_.team * lanes;
+    share.whole_rounds = in_runs && lanes == 1 && !k.variant.clustered;
+    share.takes_tail = in_runs ? k.boolean(true) : equal(seat_.member, 0);
     share.takes_head =
         k.variant.clustered ? share.takes_tail : share.takes_tail & equal(place_.part, 0);
     return share;
+  }
+
+  /// Turns the members round, so that warps do not meet within a sector of the output: memory
+  /// would have to read a sector that is written in halves.
+  void write_whole_sectors(RowShare& share, int output) {
+    constexpr int line_bytes = 128;
+    const int size = size_of(k_.variant.operands[output].stored);
+    const Value address = k_.wrap(k_.CreatePtrToInt(items_.places[output].start, k_.getInt32Ty())) +
+                          (share.aligned_start.resized(32) * size);
+    const Value turn = (address & (line_bytes - 1)) / (share.lanes * size);
+    const Value member = (seat_.member + (seat_.team * line_bytes) - turn) & (seat_.team - 1);
+    share.begin = share.begin - (seat_.member * share.lanes) + (member * share.lanes);
+    share.takes_tail = equal(member, 0);
   }
 
   Values fold_part(const Scope& outer, const Folds& folds, NodeId index, Value length) {
@@ -187,11 +213,20 @@ class TeamWork {
         walks_results_ || k.variant.clustered ? equal(place_.part, 0) : k.boolean(true);
     if (k.variant.spreads) writes_scalars = writes_scalars & equal(element_, 0);
     k.when(leads & writes_scalars, [&] { scope.inner().emit(k.function.stores[0]); });
+    if (k.variant.role != detail::Role::reduces) return write_arrays(scope);
+    k.when(leads, [&] { hand_over(scope, place_); });
+  }
+
+  void write_arrays(Scope& scope) {
+    Kernel& k = k_;
+    const Value leads = place_.live & equal(seat_.member, 0);
     for (const ir::Store& store : std::span(k.function.stores).subspan(1)) {
       const std::vector<NodeId> walked = indices_of(k, store, false);
       if (walked.empty()) return k.when(leads, [&] { scope.inner().emit(store); });
       const int lanes = along_rows_ && walked.size() == 1 ? k.variant.lanes : 1;
-      store_share(scope, store, walked, share_of(element_count(scope, walked), lanes, false));
+      RowShare share = share_of(element_count(scope, walked), lanes, false);
+      if (k.variant.realigns && lanes > 1) write_whole_sectors(share, store.operands[0]);
+      store_share(scope, store, walked, share);
     }
   }
 
@@ -224,22 +259,28 @@ void emit_tile(Kernel& k, const Seat& seat, Value tile) {
   });
   const int item_lanes = k.variant.schedule == detail::Schedule::rows ? 1 : k.variant.lanes;
   const TeamPlace place{seat, parts, position[1], position[0], {}, {}, item_lanes};
-  if (!stages_rows(k.variant))
-    return emit_group(k, place, (place.item_block * seat.slots) + seat.slot, nullptr);
+  const Value own_group = (place.item_block * seat.slots) + seat.slot;
+  if (!stages_rows(k.variant) && !stages_columns(k.variant))
+    return emit_group(k, place, own_group, nullptr);
 
-  const Value staged = k.word(Word::staged);
-  const Value first_item = k.variant.clustered ? place.item_block : place.item_block * staged;
-  Staging staging(k, first_item, k.variant.clustered ? staged * place.part : k.i64(0));
-  staging.copy_in();
-  if (k.variant.clustered) {
-    emit_group(k, place, first_item, &staging);
-  } else {
+  const auto staging = stages_rows(k.variant) ? stage_rows(k, place) : stage_columns(k, place);
+  k.machine.await_predecessor(k);
+  staging->start_copying_in();
+  if (k.variant.lookahead > 0) staging->look_ahead();
+  k.machine.finish_copies(k);
+  k.barrier();
+  if (stages_rows(k.variant) && !k.variant.clustered) {
+    const Value staged = k.word(Word::staged);
     k.for_range(k.i32(0), staged.resized(32), seat.slots, {}, [&](Value done, const Values&) {
-      emit_group(k, place, first_item + (done + seat.slot), &staging);
+      emit_group(k, place, (place.item_block * staged) + (done + seat.slot), staging.get());
       return Values{};
     });
+  } else {
+    emit_group(k, place, own_group, staging.get());
   }
-  staging.copy_out();
+  staging->copy_out();
+  if (k.variant.clustered && !k.function.phases.empty()) k.machine.cluster_wait(k);
+  if (k.variant.strides) k.barrier();  // Before the next tile overwrites this one.
 }
 
 }  // namespace

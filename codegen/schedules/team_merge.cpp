@@ -109,7 +109,7 @@ Values merge_columns(const Scope& scope, const Folds& folds, const Seat& seat,
 
 Seat::Seat(Kernel& k) {
   const Value threads = k.block_threads();
-  if (threads.known()) {
+  if (threads.known() == 1) {
     team = threads;
   } else {
     team =

@@ -13,6 +13,8 @@
 
 #include <vecc/dtype.hpp>
 
+#include "runtime/interface/signature.hpp"
+
 namespace vecc::ir {
 
 /// A node's operands have lower ids than the node.
@@ -126,8 +128,7 @@ struct Loop {
   Nodes next;
 };
 
-/// The most elements that a schedule may put in one partial of a fold.
-inline constexpr int max_partial_elements = 32;
+using detail::max_partial_elements;
 
 /// A reduction, in two levels so that the inner one can be cheap and the outer one exact:
 ///

@@ -12,7 +12,7 @@ void fill_parameters(const Executable& executable, const Launch& launch,
     words[executable.layout.base(i)] += bindings[i].base;
   }
   const auto at = [&](Word word) -> std::uint64_t& { return words[static_cast<int>(word)]; };
-  at(Word::scratch) = workspace.scratch;
+  at(Word::scratch) += workspace.scratch;
   at(Word::tickets) = workspace.tickets;
   at(Word::fault_lock) = workspace.fault_lock;
   at(Word::fault_record) = workspace.fault_record;

@@ -26,9 +26,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature, name, types, dimensions, operands,
                                    phases, element_phases, element_axes, fault_sites, cost,
                                    has_loops)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant::Operand, access, stored, packed)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, schedule, lanes, groups, rank, crosses_rows, splits,
-                                   strides, whole_groups, realigns, registers, team, clustered,
-                                   spreads, operands, dimensions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Variant, schedule, lanes, groups, rank,
+                                                crosses_rows, splits, strides, whole_groups,
+                                                realigns, registers, team, clustered, spreads,
+                                                narrow, lookahead, operands, dimensions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Image, kind, architecture, offset, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Kernel, entry, variant, images)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Instance, signature, kernels)
@@ -83,8 +84,10 @@ void check(const Variant& variant, const Signature& signature) {
     return count <= 64 && count > 0 && std::has_single_bit(static_cast<unsigned>(count));
   };
   require(variant.schedule <= Schedule::columns && is_small_power(variant.lanes) &&
-              is_small_power(variant.groups) && variant.rank >= 0 && variant.team == any_team &&
-              !variant.clustered && variant.rank <= ParameterLayout(signature).rank_capacity() &&
+              is_small_power(variant.groups) && variant.rank >= 0 &&
+              (variant.team == any_team || variant.team == 1) && !stages_columns(variant) &&
+              (!variant.clustered || (variant.splits && stages_rows(variant))) &&
+              variant.rank <= ParameterLayout(signature).rank_capacity() &&
               variant.operands.size() == signature.operands.size() &&
               variant.dimensions.size() == signature.dimensions.size(),
           "variant");

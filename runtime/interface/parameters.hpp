@@ -24,7 +24,7 @@ enum class Word : std::uint8_t {
   skew,           ///< Lanes missing from the first group, which aligns the others.
   rank,           ///< Batch axes, at least 1.
   team,           ///< Threads that share an item. Transposed: log2 of the tile's width.
-  staged,         ///< Items in a tile of staged rows; in a cluster, positions in a part.
+  staged,         ///< Items in a tile of staged rows; otherwise positions in a staged part.
   parts,          ///< Blocks that share an item.
   stage,          ///< Phases before this one have their totals in scratch.
   scratch,        ///< Address of the states of the parts.
@@ -68,10 +68,22 @@ constexpr std::uint64_t division_magic(std::uint64_t divisor) {
 /// team.
 inline constexpr int parts_per_member = 16;
 
-/// Shared memory for merging across the warps of a block, in the rows schedule.
-inline int exchange_bytes(const Signature& signature, const Variant& variant) {
+/// Shared memory for merging across a team, in the rows schedule and with staged columns.
+inline int team_merge_bytes(const Signature& signature, const Variant& variant) {
+  const int state_bytes = state_slot_bytes * largest_state(signature, variant);
+  if (stages_columns(variant))
+    return variant.team == 1 ? 0 : variant.team * variant.slots * variant.lanes * state_bytes;
   const bool within_warp = variant.team != any_team && variant.team <= warp_threads;
-  return within_warp ? 0 : warp_threads * state_slot_bytes * largest_state(signature, variant);
+  return within_warp ? 0 : warp_threads * state_bytes;
+}
+
+/// That, and then in a cluster the states of the block's teams, which the other blocks read.
+inline int exchange_bytes(const Signature& signature, const Variant& variant) {
+  const int items = stages_columns(variant) ? variant.slots * variant.lanes : 1;
+  const int offered =
+      variant.clustered ? state_values(signature, variant) * items * state_slot_bytes : 0;
+  return team_merge_bytes(signature, variant) +
+         ((offered + staging_chunk_bytes - 1) & -staging_chunk_bytes);
 }
 
 /// Where the other words are: the dimensions; each operand's address or value, access and core

@@ -13,6 +13,8 @@
 namespace vecc::detail {
 
 inline constexpr int max_operands = 64;
+/// The most elements that a schedule may put in one partial of a fold.
+inline constexpr int max_partial_elements = 32;
 
 /// A public function before its type parameters are chosen. Tuples are flattened.
 struct Prototype {

@@ -1,18 +1,12 @@
 #include "runtime/interface/tuning.hpp"
 
 #include <algorithm>
-#include <bit>
+#include <ranges>
 
 namespace vecc::detail {
 namespace {
 
-constexpr int max_partial_elements = 32;  // What the IR's folds allow.
-
 constexpr int costliest_light_body = 64;
-
-int floor_power_of_two(int value) {
-  return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(value, 1))));
-}
 
 /// Whether each step of the variant's innermost loop touches new elements of the operand.
 bool is_streamed(const Signature& signature, const Variant& variant, std::size_t operand) {
@@ -77,7 +71,8 @@ int widest_lanes(const Signature& signature, const Variant& variant, const Tunin
   int most = affordable_copies(signature, tuning);
   if (lanes_are_items) {
     most = std::min(most, floor_power_of_two(tuning.column_state_values /
-                                             std::max(largest_state(signature, variant), 1)));
+                                             (std::max(largest_state(signature, variant), 1) *
+                                              (largest == 8 ? 2 : 1))));
   }
   return std::min(tuning.vector_bytes / largest, most);
 }
@@ -103,9 +98,12 @@ int best_groups(const Signature& signature, const Variant& variant, const Tuning
   int wanted = needs_team(signature) ? tuning.team_bytes_in_flight : tuning.map_bytes_in_flight;
   int most = affordable_copies(signature, tuning) / (tuning.gpu ? variant.lanes : 1);
   if (signature.has_loops && !variant.spreads) most = 1;
-  if (stages_rows(variant)) {
+  if (stages_rows(variant) || stages_columns(variant)) {
     wanted /= 2;  // Shared memory is near.
-  } else if (tuning.gpu && (largest_state(signature, variant) > 2 ||
+    most = std::min(most, has_large_state(signature, variant) || variant.team == 1 ? 4 : 8);
+  } else if (variant.role == Role::writes) {
+    wanted = tuning.map_bytes_in_flight;
+  } else if (tuning.gpu && (has_large_state(signature, variant) ||
                             (is_ordered(signature) && variant.schedule == Schedule::rows))) {
     // A large state leaves room for fewer threads. In order, each thread needs whole cache lines.
     wanted *= 2;
@@ -122,7 +120,7 @@ int best_groups(const Signature& signature, const Variant& variant, const Tuning
     if (tuning.gpu || is_ordered(signature))
       most = std::min(most, max_partial_elements / variant.lanes);
   }
-  const auto enough = std::bit_ceil(static_cast<unsigned>((wanted + bytes - 1) / bytes));
+  const std::int64_t enough = ceiling_power_of_two((wanted + bytes - 1) / bytes);
   return floor_power_of_two(std::min(
       {static_cast<int>(enough), most, needs_team(signature) ? max_partial_elements : 16}));
 }
@@ -146,6 +144,22 @@ int register_limit(const Signature& signature, const Variant& variant, const Tun
   return 0;
 }
 
+bool has_large_state(const Signature& signature, const Variant& variant) {
+  return largest_state(signature, variant) > 2;
+}
+
+int best_lookahead(const Signature& signature, const Variant& variant, const Tuning& tuning) {
+  if (!tuning.gpu || !needs_team(signature) || signature.has_loops) return 0;
+  if (stages_rows(variant) || stages_columns(variant)) return tuning.staged_kib_ahead;
+  // It costs a light body 3%. A heavy one spends too long between its loads without it.
+  int bytes = 0;
+  for (int i = 0; i < signature.input_count; ++i) {
+    if (is_streamed(signature, variant, i)) bytes += size_of(variant.operands[i].stored);
+  }
+  const bool heavy = bytes < 4 || has_large_state(signature, variant);
+  return heavy && passes(signature, variant) == 1 && variant.role != Role::writes ? 1 : 0;
+}
+
 bool can_realign(const Signature& signature) { return !is_ordered(signature); }
 
 std::vector<Variant> standard_variants(const Signature& signature, const Tuning& tuning) {
@@ -154,6 +168,7 @@ std::vector<Variant> standard_variants(const Signature& signature, const Tuning&
     variant.lanes = wide ? widest_lanes(signature, variant, tuning) : 1;
     variant.groups = best_groups(signature, variant, tuning);
     variant.registers = register_limit(signature, variant, tuning);
+    variant.lookahead = variant.spreads ? 0 : best_lookahead(signature, variant, tuning);
     variant.strides = !tuning.gpu || variants.empty();
     if (variant.groups > 0 && std::ranges::find(variants, variant) == variants.end()) {
       variants.push_back(std::move(variant));
@@ -193,10 +208,26 @@ std::vector<Variant> standard_variants(const Signature& signature, const Tuning&
     staged.splits = false;
     for (Variant::Operand& operand : staged.operands)
       operand.packed = operand.access == Access::staged;
-    if (tuning.gpu && stages_rows(staged)) {
-      add(staged, true);
-      add(staged, false);
+    staged.narrow = true;
+    if (!tuning.gpu || !stages_rows(staged)) return variants;
+    add(staged, true);
+    add(staged, false);
+    Variant short_rows = staged;
+    short_rows.team = 1;
+    add(short_rows, false);
+
+    // A large team writes whole cache lines by itself.
+    for (Variant::Operand& output : staged.operands | std::views::drop(signature.input_count)) {
+      if (output.access == Access::staged) output.access = Access::wide;
     }
+    if (stages_rows(staged)) add(staged, true);
+    staged.splits = staged.clustered = true;
+    const auto suits_a_cluster = [&](int input) {
+      return signature.operands[input].core.empty() || splits_with_its_row(signature, input);
+    };
+    if (tuning.clusters && stages_rows(staged) && passes(signature, staged) > 1 &&
+        std::ranges::all_of(std::views::iota(0, signature.input_count), suits_a_cluster))
+      add(staged, true);
     return variants;
   }
   const Variant general = general_variant(signature, Schedule::map);

@@ -3,6 +3,9 @@
 // The numbers that trade one resource against another, and the thread shapes that follow from
 // them. The planner and the ahead-of-time compiler read the same ones.
 
+#include <algorithm>
+#include <bit>
+#include <concepts>
 #include <cstdint>
 #include <vector>
 
@@ -13,6 +16,7 @@ namespace vecc::detail {
 /// The defaults are for GPUs, and were measured on an H100.
 struct Tuning {
   bool gpu = true;
+  bool clusters = false;
   int vector_bytes = 16;
 
   int map_threads = 256;
@@ -27,9 +31,7 @@ struct Tuning {
   int row_rounds = 2;                   ///< Times that a team goes round its loop on a short row.
   int column_slots = 64;                ///< Groups of items side by side in a block.
   int column_state_values = 12;         ///< In all the lanes of a thread.
-  int column_block_bytes =
-      65'536;                   ///< That a block can expect to find in cache when it reads again.
-  int pairwise_registers = 64;  ///< For the items that a thread holds while common rows pass by.
+  int pairwise_registers = 32;  ///< For the items that a thread holds while common rows pass by.
   int column_waves = 4;         ///< Device loads of threads, short of which columns get teams.
   int part_rounds = 4;          ///< The fewest in a part, for each value of the state.
   int column_blocks_per_processor = 8;  ///< Fewer, since each block saves a state for each column.
@@ -39,8 +41,18 @@ struct Tuning {
   int realigned_row_bytes = 2048;  ///< From here, a misaligned row is worth its two partial groups.
   int spare_registers = 36;        ///< Beside those for loads in flight and states.
   int staged_threads = 128;
-  int staged_thread_bytes = 128;   ///< Of its rows, that one thread works through.
-  int staged_part_bytes = 65'536;  ///< Beyond this, a cluster shares the row.
+  int staged_thread_bytes = 128;     ///< Of its rows, that one thread works through.
+  int staged_block_bytes = 102'400;  ///< Beyond this, a cluster shares the row...
+  int staged_part_bytes = 65'536;    ///< ...in parts of about this size.
+
+  int column_line_bytes = 256;     ///< Of a staged tile's items at one position.
+  int column_tile_bytes = 32'768;  ///< Short columns make their tile wider, up to here.
+  int column_part_bytes = 57'344;  ///< Long ones make it narrower, and then take a cluster.
+  int column_thread_bytes = 256;   ///< Of the tile, that one thread works through.
+  int longest_staged_column =
+      128;  ///< Up to here, a large state stages columns that it reads once.
+
+  int staged_kib_ahead = 4096;  ///< Twice as far, and the cache has lost it again.
 
   std::int64_t cpu_task_cost = 200'000;  ///< Rough instructions that are worth waking a thread for.
 
@@ -49,6 +61,15 @@ struct Tuning {
 
 /// The shared memory that every GPU gives a block without being asked.
 inline constexpr int portable_shared_bytes = 48 * 1024;
+
+template <std::signed_integral Count>
+constexpr Count floor_power_of_two(Count value) {
+  return static_cast<Count>(std::bit_floor(static_cast<std::uint64_t>(std::max<Count>(value, 1))));
+}
+
+constexpr std::int64_t ceiling_power_of_two(std::int64_t value) {
+  return value <= 1 ? 1 : 2 * floor_power_of_two(std::min(value - 1, std::int64_t{1} << 61));
+}
 
 /// A variant that is right for any arguments of the signature's own types. Not yet shaped.
 Variant general_variant(const Signature& signature, Schedule schedule);
@@ -59,6 +80,10 @@ int widest_lanes(const Signature& signature, const Variant& variant, const Tunin
 int best_groups(const Signature& signature, const Variant& variant, const Tuning& tuning);
 /// Left alone, the assembler spends registers that more threads would use better.
 int register_limit(const Signature& signature, const Variant& variant, const Tuning& tuning);
+/// Whether a phase's state takes many registers, and much arithmetic to merge.
+bool has_large_state(const Signature& signature, const Variant& variant);
+/// The variant's `lookahead`.
+int best_lookahead(const Signature& signature, const Variant& variant, const Tuning& tuning);
 /// Whether the function's rows can be walked in wide groups from any address.
 bool can_realign(const Signature& signature);
 /// Bytes of shared memory for each element of a transposed tile.

@@ -13,6 +13,10 @@ bool any_has_core(std::span<const Signature::Operand> operands) {
   return std::ranges::any_of(operands, [](const auto& operand) { return !operand.core.empty(); });
 }
 
+bool any_is_staged(const Variant& variant) {
+  return std::ranges::count(variant.operands, Access::staged, &Variant::Operand::access) > 0;
+}
+
 }  // namespace
 
 const char* name_of(Schedule schedule) {
@@ -29,8 +33,9 @@ std::string to_string(const Variant& variant) {
   std::vector<std::string> operands;
   operands.reserve(variant.operands.size());
   for (const Variant::Operand& operand : variant.operands) {
-    operands.push_back(fmt::format("{} {}{}", name_of(operand.access), name_of(operand.stored),
-                                   operand.packed ? " packed" : ""));
+    operands.push_back(fmt::format("{} {}{}{}", name_of(operand.access), name_of(operand.stored),
+                                   operand.packed ? " packed" : "",
+                                   operand.common ? " common" : ""));
   }
   std::string text = fmt::format("{}, {} x {} elements a thread, ", name_of(variant.schedule),
                                  variant.groups, variant.lanes);
@@ -43,6 +48,12 @@ std::string to_string(const Variant& variant) {
   if (variant.registers > 0) text += fmt::format(", {} registers", variant.registers);
   if (variant.spreads) text += ", spread over the result";
   if (variant.team != any_team) text += fmt::format(", teams of {}", variant.team);
+  if (variant.role != Role::both)
+    text += variant.role == Role::reduces ? ", reducing" : ", writing";
+  if (variant.slots > 0) text += fmt::format(", {} a block", variant.slots);
+  if (variant.chunk > 0) text += fmt::format(", {}-byte copies", variant.chunk);
+  if (variant.narrow) text += ", 32-bit positions";
+  if (variant.lookahead > 0) text += fmt::format(", lookahead {}", variant.lookahead);
   for (std::size_t i = 0; i < variant.dimensions.size(); ++i) {
     if (variant.dimensions[i] == any_length) continue;
     text += fmt::format(", dimension {} = {}", i, variant.dimensions[i]);
@@ -51,11 +62,28 @@ std::string to_string(const Variant& variant) {
 }
 
 bool stages_rows(const Variant& variant) {
-  return variant.schedule == Schedule::rows &&
-         std::ranges::count(variant.operands, Access::staged, &Variant::Operand::access) > 0;
+  return variant.schedule == Schedule::rows && any_is_staged(variant);
+}
+
+bool stages_columns(const Variant& variant) {
+  return variant.schedule == Schedule::columns && any_is_staged(variant);
+}
+
+bool splits_with_its_row(const Signature& signature, int operand) {
+  const Signature::Operand& array = signature.operands[operand];
+  const auto has_its_extent = [&](const Signature::Phase& phase) {
+    return phase.extent == array.core[0];
+  };
+  const auto has_its_core = [&](const auto& output) {
+    return output.core.empty() || output.core == array.core;
+  };
+  return !array.gathered && !signature.has_loops && array.core.size() == 1 &&
+         std::ranges::all_of(signature.phases, has_its_extent) &&
+         std::ranges::all_of(signature.outputs(), has_its_core);
 }
 
 std::vector<Signature::Phase> phases_of(const Signature& signature, const Variant& variant) {
+  if (variant.role == Role::writes) return {};
   std::vector<Signature::Phase> phases = signature.phases;
   if (variant.spreads)
     phases.insert(phases.end(), signature.element_phases.begin(), signature.element_phases.end());
@@ -63,9 +91,15 @@ std::vector<Signature::Phase> phases_of(const Signature& signature, const Varian
 }
 
 bool walks_results(const Signature& signature, const Variant& variant) {
+  if (variant.role == Role::reduces) return false;
   const std::size_t spread = variant.spreads ? signature.element_axes.size() : 0;
   return std::ranges::any_of(signature.outputs(),
                              [&](const auto& output) { return output.core.size() > spread; });
+}
+
+int passes(const Signature& signature, const Variant& variant) {
+  return static_cast<int>(phases_of(signature, variant).size()) +
+         (walks_results(signature, variant) ? 1 : 0);
 }
 
 int largest_state(const Signature& signature, const Variant& variant) {
@@ -73,6 +107,12 @@ int largest_state(const Signature& signature, const Variant& variant) {
   for (const Signature::Phase& phase : phases_of(signature, variant))
     most = std::max(most, phase.state.size());
   return static_cast<int>(most);
+}
+
+int state_values(const Signature& signature, const Variant& variant) {
+  std::size_t count = 0;
+  for (const Signature::Phase& phase : phases_of(signature, variant)) count += phase.state.size();
+  return static_cast<int>(count);
 }
 
 bool needs_team(const Signature& signature) {

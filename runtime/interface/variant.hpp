@@ -23,8 +23,15 @@ enum class Access : std::uint8_t {
   wide,     ///< One aligned access for all lanes.
   value,    ///< A number in the parameters.
   repeat,   ///< All lanes share one element.
-  staged,   ///< Through shared memory: turned if the schedule is transposed, else whole rows.
+  staged,   ///< Through shared memory: turned if the schedule is transposed, else as it lies.
   dynamic,  ///< The parameters say which of strided, wide, value and staged it is.
+};
+
+/// A row that is split among blocks is written by a later launch than the one that reduces it.
+enum class Role : std::uint8_t {
+  both,     ///< The parameters say which launch this is.
+  reduces,  ///< Runs the phases, writes scalar results, and hands on what the array results need.
+  writes,   ///< Writes the array results, in a geometry of its own.
 };
 
 /// A variant's rank when the parameters give it.
@@ -35,11 +42,17 @@ inline constexpr std::int64_t any_length = -1;
 /// A variant's team size when the parameters give it.
 inline constexpr int any_team = 0;
 
+/// Up to here, positions in a row can be 32 bits, with room for a step past its end.
+inline constexpr std::int64_t longest_narrow_row = 1'000'000'000;
+
+inline constexpr int first_cluster_architecture = 90;
+
 struct Variant {
   struct Operand {
     Access access = Access::dynamic;
     DType stored = DType::f32;  ///< An input may be narrower than its parameter.
     bool packed = false;        ///< Its core axes are in C order without gaps.
+    bool common = false;        ///< All items share it, and it starts on a multiple of 16 bytes.
     friend auto operator<=>(const Operand&, const Operand&) = default;
   };
 
@@ -58,6 +71,12 @@ struct Variant {
   int team = any_team;
   bool clustered = false;  ///< The blocks that share an item run together, and keep their parts.
   bool spreads = false;    ///< Each position along the signature's element axes has a team.
+  bool narrow = false;     ///< No row is longer than longest_narrow_row.
+  Role role = Role::both;
+  int slots = 0;  ///< With staged columns, the teams in a block...
+  int chunk = 0;  ///< ...and the bytes that a thread copies at once.
+  /// How far ahead inputs are fetched into cache: in KiB if staged, else in rounds of a loop.
+  int lookahead = 0;
   std::vector<Operand> operands;
   std::vector<std::int64_t> dimensions;
 
@@ -71,12 +90,20 @@ std::string to_string(const Variant& variant);
 
 /// Whether the rows schedule passes some operand through shared memory.
 bool stages_rows(const Variant& variant);
+/// Likewise the columns schedule.
+bool stages_columns(const Variant& variant);
+/// Whether every pass walks the operand's one core axis, and reads it nowhere else.
+bool splits_with_its_row(const Signature& signature, int operand);
 /// The phases that the variant runs.
 std::vector<Signature::Phase> phases_of(const Signature& signature, const Variant& variant);
 /// Whether a team walks along an array result, and not just to one element of it.
 bool walks_results(const Signature& signature, const Variant& variant);
+/// The passes over its row that an item takes.
+int passes(const Signature& signature, const Variant& variant);
 /// The values in the state of the largest of them.
 int largest_state(const Signature& signature, const Variant& variant);
+/// The values in all of their states.
+int state_values(const Signature& signature, const Variant& variant);
 
 /// Whether the function needs a team: it has a phase or an array result.
 bool needs_team(const Signature& signature);

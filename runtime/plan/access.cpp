@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/plan/team.hpp"
+
 namespace vecc::detail {
 namespace {
 
@@ -92,6 +94,13 @@ bool is_packed(const Job::Operand& operand) {
   return true;
 }
 
+bool is_common(const Job& job, int index) {
+  const Job::Operand& operand = job.operands[index];
+  return !operand.core_extents.empty() && first_address(operand) % max_alignment == 0 &&
+         std::ranges::all_of(job.axes,
+                             [&](const Job::Axis& axis) { return axis.strides[index] == 0; });
+}
+
 bool can_stage(const Job& job, int index) {
   const Job::Operand& operand = job.operands[index];
   return job.rank() == 1 && !operand.core_extents.empty() && is_packed(operand) &&
@@ -104,13 +113,15 @@ bool serves(const Variant& variant, const Job& job, const Tuning& tuning) {
   if (variant.schedule == Schedule::transposed && job.rank() < 2) return false;
   if (variant.whole_groups && job.axes[0].extent % variant.lanes != 0) return false;
   if (variant.crosses_rows && job.rank() < 2) return false;
+  if (variant.narrow && !has_narrow_rows(job, variant)) return false;
   for (std::size_t i = 0; i < job.dimensions.size(); ++i) {
     if (variant.dimensions[i] != any_length && variant.dimensions[i] != job.dimensions[i]) {
       return false;
     }
   }
   for (int i = 0; i < std::ssize(job.operands); ++i) {
-    const auto [access, stored, packed] = variant.operands[i];
+    const auto [access, stored, packed, common] = variant.operands[i];
+    if (common && !is_common(job, i)) return false;
     if (stored != job.operands[i].stored || (packed && !is_packed(job.operands[i]))) return false;
     const Access best = best_access(job, variant, i, tuning);
     if (access == Access::staged && variant.schedule == Schedule::rows) {

@@ -16,6 +16,8 @@ std::int64_t skew_of(const Job& job, const Variant& variant, const Tuning& tunin
 Access best_access(const Job& job, const Variant& variant, int index, const Tuning& tuning);
 
 bool is_packed(const Job::Operand& operand);
+/// Whether all items have the same aligned rows of the operand.
+bool is_common(const Job& job, int index);
 /// Whether the operand's rows follow each other without gaps, so that a tile of them is one copy.
 bool can_stage(const Job& job, int index);
 

@@ -1,13 +1,12 @@
 #include "runtime/plan/plan.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include <fmt/format.h>
 #include <vecc/error.hpp>
 
 #include "runtime/plan/access.hpp"
-#include "runtime/plan/schedules.hpp"
+#include "runtime/plan/team.hpp"
 
 namespace vecc::detail {
 namespace {
@@ -22,18 +21,25 @@ Variant closest_offered(const Choice& ideal, const Resources& resources) {
   const auto runs = [&](const Variant& variant) {
     const DeviceProperties& device = resources.device;
     return serves(variant, ideal.job, resources.tuning) &&
+           (variant.team == any_team || variant.team == ideal.variant.team) &&
+           (!variant.clustered || (ideal.variant.clustered && stages_rows(ideal.variant))) &&
            (!stages_rows(variant) ||
             team_geometry(ideal.job, variant, resources, device.max_block_threads).shared_bytes <=
                 device.max_shared_bytes);
+  };
+  const auto stages_results = [&](const Variant& variant) {
+    return std::ranges::count(std::span(variant.operands).subspan(ideal.job.signature->input_count),
+                              Access::staged, &Variant::Operand::access) > 0;
   };
   const auto distance = [&](const Variant& variant) {
     const Variant& wanted = ideal.variant;
     return std::tuple(
         !runs(variant), variant.spreads != wanted.spreads, variant.schedule != wanted.schedule,
-        variant.schedule == Schedule::transposed,
-        stages_rows(variant) != (stages_rows(wanted) && !wanted.clustered),
+        variant.schedule == Schedule::transposed, variant.clustered != wanted.clustered,
+        stages_rows(variant) != (stages_rows(wanted) && variant.clustered == wanted.clustered),
         variant.crosses_rows != wanted.crosses_rows, (variant.lanes > 1) != (wanted.lanes > 1),
-        variant.rank == any_rank,
+        variant.rank == any_rank, variant.team == any_team,
+        stages_results(variant) != stages_results(wanted),
         std::ranges::count(variant.operands, Access::dynamic, &Variant::Operand::access));
   };
   const auto best = std::ranges::min_element(*resources.offered, {}, distance);
@@ -91,31 +97,38 @@ std::int64_t grid_for(const Geometry& geometry, const Resources& resources) {
   return std::min(geometry.tiles, static_cast<std::int64_t>(tasks));
 }
 
-void add_launches(const Job& box, const Resources& resources, Plan& plan) {
-  const bool team = needs_team(*box.signature);
-  const auto geometry_of = team ? team_geometry : map_geometry;
-  Choice choice = (team ? choose_team : choose_map)(box, resources);
-  const Geometry ideal =
-      geometry_of(choice.job, choice.variant, resources, resources.device.max_block_threads);
-  choice.variant.splits = ideal.parts > 1;
-  // A known team size turns the steps along a row into constants.
-  if (team && (choice.variant.schedule == Schedule::rows || ideal.team == 1))
-    choice.variant.team = static_cast<int>(ideal.team);
-  choice.variant.whole_groups = choice.variant.schedule == Schedule::columns &&
-                                choice.job.axes[0].extent % choice.variant.lanes == 0;
-  choice.variant.registers = register_limit(*box.signature, choice.variant, resources.tuning);
-  choice.variant.strides = !resources.tuning.gpu || ideal.tiles > resources.device.max_grid_blocks;
-  const Variant variant = resources.offered ? closest_offered(choice, resources) : choice.variant;
-  const int max_threads = static_cast<int>(std::bit_floor(static_cast<unsigned>(
-      std::min(resources.device.max_block_threads, resources.max_threads(variant)))));
-  if (variant.team > max_threads) {
-    Resources limited = resources;
-    limited.device.max_block_threads = max_threads;
-    return add_launches(box, limited, plan);
-  }
-  const Geometry geometry = geometry_of(choice.job, variant, resources, max_threads);
+Geometry geometry_of(const Choice& choice, const Resources& resources, int max_threads) {
+  return (needs_team(*choice.job.signature) ? team_geometry : map_geometry)(
+      choice.job, choice.variant, resources, max_threads);
+}
 
-  if (plan.reasons.empty()) plan.reasons.push_back(choice.reason);
+/// Compiles in what the job's geometry settles, or takes the nearest variant that is offered.
+void settle(Choice& choice, const Resources& resources) {
+  const Signature& signature = *choice.job.signature;
+  const Tuning& tuning = resources.tuning;
+  const Geometry ideal = geometry_of(choice, resources, resources.device.max_block_threads);
+  Variant& variant = choice.variant;
+  variant.splits = ideal.parts > 1;
+  // A known team size turns the steps along a row into constants.
+  if (needs_team(signature) && (variant.schedule == Schedule::rows || ideal.team == 1))
+    variant.team = static_cast<int>(ideal.team);
+  variant.whole_groups =
+      variant.schedule == Schedule::columns && choice.job.axes[0].extent % variant.lanes == 0;
+  variant.registers = register_limit(signature, variant, tuning);
+  variant.narrow = needs_team(signature) && tuning.gpu && has_narrow_rows(choice.job, variant);
+  variant.lookahead = best_lookahead(signature, variant, tuning);
+  variant.strides = !tuning.gpu || ideal.tiles > resources.device.max_grid_blocks;
+  if (resources.offered) variant = closest_offered(choice, resources);
+}
+
+int max_threads_of(const Variant& variant, const Resources& resources) {
+  return floor_power_of_two(
+      std::min(resources.device.max_block_threads, resources.max_threads(variant)));
+}
+
+void add_launches(const Choice& choice, const Geometry& geometry, std::int64_t scratch_offset,
+                  const Resources& resources, Plan& plan) {
+  const Variant& variant = choice.variant;
   plan.scratch_bytes = std::max(plan.scratch_bytes, geometry.scratch_bytes);
   plan.tickets = std::max(plan.tickets, geometry.tickets);
   Launch launch{.variant = variant,
@@ -125,6 +138,7 @@ void add_launches(const Job& box, const Resources& resources, Plan& plan) {
                 .shared_bytes = static_cast<int>(geometry.shared_bytes),
                 .words = parameters(choice.job, variant, geometry, resources.tuning),
                 .work = geometry.work};
+  launch.words[static_cast<std::size_t>(Word::scratch)] = scratch_offset;
   for (int stage = 0; stage < geometry.stages; ++stage) {
     launch.words[static_cast<std::size_t>(Word::stage)] = stage;
     if (geometry.stages > 1) {
@@ -138,6 +152,32 @@ void add_launches(const Job& box, const Resources& resources, Plan& plan) {
       added.words[static_cast<std::size_t>(Word::end_tile)] = end;
       added.grid = std::min(launch.grid, end - first);
     }
+  }
+}
+
+void add_box(const Job& box, const Resources& resources, Plan& plan) {
+  std::vector<Choice> choices{
+      (needs_team(*box.signature) ? choose_team : choose_map)(box, resources)};
+  if (geometry_of(choices[0], resources, resources.device.max_block_threads).stages > 1) {
+    if (const auto roles = choose_roles(choices[0], resources))
+      choices.assign(roles->begin(), roles->end());
+  }
+  for (Choice& choice : choices) {
+    settle(choice, resources);
+    const int max_threads = max_threads_of(choice.variant, resources);
+    if (choice.variant.team * std::max(choice.variant.slots, 1) > max_threads) {
+      Resources limited = resources;
+      limited.device.max_block_threads = max_threads;
+      return add_box(box, limited, plan);
+    }
+  }
+  if (plan.reasons.empty()) plan.reasons.push_back(choices[0].reason);
+  std::int64_t scratch_offset = 0;
+  for (const Choice& choice : choices) {
+    const Geometry geometry =
+        geometry_of(choice, resources, max_threads_of(choice.variant, resources));
+    add_launches(choice, geometry, scratch_offset, resources, plan);
+    scratch_offset = geometry.handover;
   }
 }
 
@@ -181,7 +221,7 @@ Geometry grouped_by_row(const Job& job, int lanes, std::int64_t skew) {
 Plan make_plan(const Job& job, const Resources& resources) {
   Plan plan;
   std::vector<Job> boxes = cut_into_boxes(job);
-  for (const Job& box : boxes) add_launches(box, resources, plan);
+  for (const Job& box : boxes) add_box(box, resources, plan);
   if (boxes.empty()) plan.reasons.emplace_back("there are no items, so nothing runs");
   if (boxes.size() > 1) {
     plan.reasons.push_back(fmt::format(

@@ -23,7 +23,7 @@ struct Launch {
   int block = 1;
   int cluster = 1;  ///< Blocks that run together.
   int shared_bytes = 0;
-  /// Each operand's base holds an offset, and the other addresses are zero, until the call is made.
+  /// Until the call is made, each address holds an offset.
   std::vector<std::uint64_t> words;
   std::string work;  ///< In words, for `explain`.
 };

@@ -24,6 +24,7 @@ struct Geometry {
   std::int64_t parts = 1;
   int stages = 1;  ///< Launches, one after another.
   std::int64_t scratch_bytes = 0;
+  std::int64_t handover = 0;  ///< Where in scratch the states end.
   std::int64_t tickets = 0;
   double cost = 0;  ///< Rough instructions in all.
   std::string work;

@@ -3,14 +3,12 @@
 #include "runtime/plan/team.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "runtime/plan/access.hpp"
 
 namespace vecc::detail {
 namespace {
 
-constexpr int first_cluster_architecture = 90;
 /// Shorter reductions are not worth a team, and fewer items do not fill a block.
 constexpr std::int64_t shortest_spread_row = 64;
 constexpr std::int64_t shortest_shared_walk = 4;
@@ -56,7 +54,13 @@ class Chooser {
           "all items walk the same rows, so a thread holds several and loads each element once"};
     }
     if (job_.items() > 1 && between_items != 0 && between_items < along_row) {
-      return {job_, direct(Schedule::columns),
+      const Variant columns = direct(Schedule::columns);
+      if (const auto variant = with_staged_columns(job_, columns, resources_)) {
+        return {job_, *variant,
+                "items are adjacent in memory and read several times, so tiles of their columns "
+                "are copied to shared memory"};
+      }
+      return {job_, columns,
               "items are closer in memory than a row's elements, so lanes take adjacent items"};
     }
     if (const auto variant = staged()) {
@@ -99,6 +103,11 @@ class Chooser {
       refit(realigned);
       if (realigned.operands[lead_].access == Access::wide) return realigned;
     }
+    for (Variant fewer = wide; schedule == Schedule::columns && (fewer.lanes /= 2) > 1;) {
+      refit(fewer);
+      fewer.groups = best_groups(signature_, fewer, tuning_);
+      if (fewer.operands[lead_].access == Access::wide) return fewer;
+    }
     Variant narrow = fitted_variant(job_, schedule, false, tuning_);
     // A short column cannot keep enough loads in flight by itself.
     const bool starves = schedule == Schedule::columns && length_ < narrow.groups &&
@@ -129,28 +138,14 @@ class Chooser {
       if (job_.axes[0].strides[input] != 0)
         registers += divide_up(row_bytes(job_.operands[input]), 4);
     }
-    const auto copies =
+    variant.lanes = static_cast<int>(floor_power_of_two(
         std::min<std::int64_t>({tuning_.pairwise_registers / std::max<std::int64_t>(registers, 1),
-                                tuning_.unrolled_cost / (signature_.cost + 1), 8});
-    variant.lanes = static_cast<int>(
-        std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(copies, 1))));
-    variant.groups = signature_.cost < 32 ? 4 : 1;
+                                tuning_.unrolled_cost / (signature_.cost + 1), 8})));
+    variant.groups = signature_.cost < 32 ? 8 : 1;
+    for (int input = 0; input < signature_.input_count; ++input)
+      variant.operands[input].common = is_common(job_, input);
     refit(variant);
     return variant;
-  }
-
-  /// Whether every pass walks the operand's one core axis, and reads it nowhere else.
-  [[nodiscard]] bool splits_with_its_row(int index) const {
-    const Signature::Operand& operand = signature_.operands[index];
-    const auto has_its_extent = [&](const Signature::Phase& phase) {
-      return phase.extent == operand.core[0];
-    };
-    const auto has_its_core = [&](const auto& output) {
-      return output.core.empty() || output.core == operand.core;
-    };
-    return !operand.gathered && !signature_.has_loops && operand.core.size() == 1 &&
-           std::ranges::all_of(signature_.phases, has_its_extent) &&
-           std::ranges::all_of(signature_.outputs(), has_its_core);
   }
 
   [[nodiscard]] std::optional<Variant> staged() const {
@@ -159,15 +154,18 @@ class Chooser {
     const std::int64_t bytes = row_bytes(job_.operands[lead_]);
     const bool rereads = passes(signature_, variant) > 1;
     const bool realigns = variant.lanes == 1 && bytes <= longest_realigned_row_bytes;
-    if (!rereads && !realigns && bytes > tuning_.staged_row_bytes) return std::nullopt;
+    // A small team merges a large state less often, but can only read shared memory well.
+    const bool is_short = bytes <= tuning_.staged_row_bytes ||
+                          (has_large_state(signature_, variant) && length_ <= 1024);
+    if (!rereads && !realigns && !is_short) return std::nullopt;
     // Few long rows are better split over the whole device.
     if (bytes > tuning_.staged_part_bytes &&
         job_.items() * max_cluster_blocks < resources_.device.processors)
       return std::nullopt;
 
     variant.splits = variant.clustered =
-        bytes > tuning_.staged_part_bytes && splits_with_its_row(lead_) &&
-        resources_.device.architecture >= first_cluster_architecture &&
+        bytes > tuning_.staged_block_bytes && splits_with_its_row(signature_, lead_) &&
+        has_clusters(resources_.device) &&
         job_.items() * max_cluster_blocks <= resources_.device.max_grid_blocks;
     const auto geometry = [&] {
       return team_geometry(job_, variant, resources_, resources_.device.max_block_threads);
@@ -175,7 +173,8 @@ class Chooser {
     const auto stage = [&](int index) {
       Access& access = variant.operands[index].access;
       const bool suits = can_stage(job_, index) && (variant.lanes == 1 || access == Access::wide);
-      if (suits && (!variant.clustered || splits_with_its_row(index))) access = Access::staged;
+      if (suits && (!variant.clustered || splits_with_its_row(signature_, index)))
+        access = Access::staged;
     };
     for (int input = 0; input < signature_.input_count; ++input) stage(input);
     // A team that writes whole cache lines needs no help.
@@ -189,11 +188,8 @@ class Chooser {
         stage(output);
     }
     variant.groups = best_groups(signature_, variant, tuning_);
-    // A second block on each processor loads while the first computes.
     const bool fits =
-        stages_rows(variant) &&
-        geometry().shared_bytes <=
-            std::max<std::int64_t>(resources_.device.max_shared_bytes / 2, portable_shared_bytes);
+        stages_rows(variant) && geometry().shared_bytes <= most_staged_bytes(resources_.device);
     return fits ? std::optional(variant) : std::nullopt;
   }
 
@@ -215,7 +211,8 @@ std::int64_t row_length(const Job& job, const Variant& variant, const Resources&
   for (const Signature::Phase& phase : phases_of(*job.signature, variant)) {
     longest = std::max(longest, phase.extent.evaluate(job.dimensions).value_or(guess));
   }
-  return std::max(longest, result_elements(job, variant).walked);
+  return variant.role == Role::reduces ? longest
+                                       : std::max(longest, result_elements(job, variant).walked);
 }
 
 ResultElements result_elements(const Job& job, const Variant& variant) {
@@ -233,9 +230,36 @@ ResultElements result_elements(const Job& job, const Variant& variant) {
   return most;
 }
 
-int passes(const Signature& signature, const Variant& variant) {
-  return static_cast<int>(phases_of(signature, variant).size()) +
-         (walks_results(signature, variant) ? 1 : 0);
+bool has_narrow_rows(const Job& job, const Variant& variant) {
+  const auto is_narrow = [&](const Signature::Phase& phase) {
+    return phase.extent.evaluate(job.dimensions).value_or(longest_narrow_row + 1) <=
+           longest_narrow_row;
+  };
+  return std::ranges::all_of(phases_of(*job.signature, variant), is_narrow) &&
+         result_elements(job, variant).walked <= longest_narrow_row;
+}
+
+std::optional<std::array<Choice, 2>> choose_roles(const Choice& whole, const Resources& resources) {
+  const Job& job = whole.job;
+  const Variant& variant = whole.variant;
+  if (!resources.tuning.gpu || resources.offered || variant.clustered || variant.spreads ||
+      job.signature->phases.empty() || !has_array_results(*job.signature))
+    return std::nullopt;
+  std::array<Choice, 2> roles{whole, whole};
+  roles[0].variant.role = Role::reduces;
+  Variant& writes = roles[1].variant;
+  writes.role = Role::writes;
+  // Whole groups number the items alike, whatever their size.
+  for (int lanes = widest_lanes(*job.signature, writes, resources.tuning);
+       variant.schedule == Schedule::columns && lanes > variant.lanes; lanes /= 2) {
+    Variant wider = writes;
+    wider.lanes = lanes;
+    if (job.axes[0].extent % lanes != 0 || !serves(wider, job, resources.tuning)) continue;
+    writes = wider;
+    break;
+  }
+  writes.groups = best_groups(*job.signature, writes, resources.tuning);
+  return roles;
 }
 
 Choice choose_team(const Job& job, const Resources& resources) {

@@ -2,12 +2,23 @@
 
 // What the choice of a team schedule and its geometry both go by.
 
+#include <array>
+
 #include "runtime/plan/schedules.hpp"
 
 namespace vecc::detail {
 
 /// The most blocks in a cluster that every GPU with clusters allows.
 inline constexpr int max_cluster_blocks = 8;
+
+inline bool has_clusters(const DeviceProperties& device) {
+  return device.architecture >= first_cluster_architecture;
+}
+
+/// A second block on each processor loads while the first computes.
+inline std::int64_t most_staged_bytes(const DeviceProperties& device) {
+  return std::max<std::int64_t>(device.max_shared_bytes / 2, portable_shared_bytes);
+}
 
 inline std::int64_t device_threads(const DeviceProperties& device) {
   return std::int64_t{device.processors} * device.max_processor_threads;
@@ -24,7 +35,18 @@ struct ResultElements {
 };
 ResultElements result_elements(const Job& job, const Variant& variant);
 
-/// The passes over its row that an item takes.
-int passes(const Signature& signature, const Variant& variant);
+/// For a choice whose rows are split: one that only reduces and one that only writes, if it does
+/// both.
+std::optional<std::array<Choice, 2>> choose_roles(const Choice& whole, const Resources& resources);
+
+/// Whether the variant may count the job's positions in 32 bits.
+bool has_narrow_rows(const Job& job, const Variant& variant);
+
+/// The direct columns variant with its inputs kept in shared memory, if they fit and that pays.
+std::optional<Variant> with_staged_columns(const Job& job, Variant variant,
+                                           const Resources& resources);
+/// Fills in the block, team, parts and shared memory of such a variant.
+void shape_staged_columns(const Job& job, const Variant& variant, const Resources& resources,
+                          Geometry& shape);
 
 }  // namespace vecc::detail

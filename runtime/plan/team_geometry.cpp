@@ -1,7 +1,6 @@
 // Sizes the teams, blocks and parts of a team schedule.
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
 
 #include <fmt/format.h>
@@ -13,10 +12,8 @@ namespace {
 
 using Count = std::int64_t;
 
-Count ceiling_power_of_two(Count value) {
-  return static_cast<Count>(
-      std::bit_ceil(static_cast<std::uint64_t>(std::clamp<Count>(value, 1, Count{1} << 62))));
-}
+/// The same on every GPU since sm_50.
+constexpr int processor_registers = 65'536;
 
 class Shaper {
  public:
@@ -24,6 +21,7 @@ class Shaper {
       : job_(job),
         signature_(*job.signature),
         variant_(variant),
+        resources_(resources),
         device_(resources.device),
         tuning_(resources.tuning),
         max_threads_(max_threads),
@@ -39,8 +37,12 @@ class Shaper {
     shape_.cost = static_cast<double>(shape_.groups * item_lanes_) *
                   static_cast<double>(length_ + 8) * (signature_.cost + 1) *
                   (signature_.has_loops ? 16 : 1);
-    if (stages_rows(variant_)) {
+    if (variant_.role == Role::writes) {
+      shape_writes();
+    } else if (stages_rows(variant_)) {
       shape_staged();
+    } else if (stages_columns(variant_)) {
+      shape_staged_columns(job_, variant_, resources_, shape_);
     } else if (along_rows_) {
       shape_rows();
     } else {
@@ -50,21 +52,23 @@ class Shaper {
     const bool tile_has_rounds = stages_rows(variant_) && !variant_.clustered;
     const Count item_blocks =
         divide_up(shape_.groups, tile_has_rounds ? shape_.staged : shape_.block / shape_.team);
-    if (variant_.splits && !variant_.clustered) shape_.parts = parts_for(item_blocks);
+    if (variant_.splits && !variant_.clustered && variant_.role != Role::writes)
+      shape_.parts = parts_for(item_blocks);
     shape_.tiles = item_blocks * shape_.parts;
     shape_.work =
         fmt::format("{} {}, each for a team of {}", variant_.spreads ? shape_.groups : job_.items(),
                     variant_.spreads ? "elements" : "items", shape_.team);
-    if (shape_.parts == 1) return shape_;
+    if (shape_.parts == 1 && variant_.role != Role::reduces) return shape_;
 
-    Count state_values = 0;
-    for (const Signature::Phase& phase : phases_of(signature_, variant_))
-      state_values += std::ssize(phase.state);
-    shape_.scratch_bytes =
-        state_values * state_slot_bytes * item_lanes_ * shape_.groups * ((2 * shape_.parts) + 1);
-    shape_.stages = variant_.clustered ? 1 : passes(signature_, variant_);
-    shape_.tickets = variant_.clustered ? 0 : item_blocks * shape_.parts;
     shape_.work += fmt::format(" in each of {} parts", shape_.parts);
+    if (variant_.role == Role::writes || variant_.clustered) return shape_;
+
+    const Count slot_bytes =
+        Count{state_values(signature_, variant_)} * state_slot_bytes * item_lanes_ * shape_.groups;
+    shape_.handover = slot_bytes * ((2 * shape_.parts) + 1);
+    shape_.scratch_bytes = shape_.handover + (variant_.role == Role::reduces ? slot_bytes : 0);
+    shape_.stages = shape_.parts == 1 ? 1 : passes(signature_, variant_);
+    shape_.tickets = item_blocks * shape_.parts;
     return shape_;
   }
 
@@ -112,9 +116,10 @@ class Shaper {
     const Count against_conflicts = std::gcd(row, 128) / (lane_bytes * (lane_bytes > 4 ? 4 : 2));
     shape_.block = std::min(tuning_.staged_threads, max_threads_);
     // A team a little too small does less merging than one nearly twice too large.
-    const bool merges_dearly = variant_.clustered || largest_state(signature_, variant_) > 2;
-    const Count thread_bytes =
-        Count{tuning_.staged_thread_bytes} * (merges_dearly && row > 256 ? 2 : 1);
+    Count thread_bytes = tuning_.staged_thread_bytes;
+    const bool is_heavy = has_large_state(signature_, variant_);
+    if (variant_.clustered || (is_heavy && row > 256)) thread_bytes *= 2;
+    if (is_heavy && passes(signature_, variant_) == 1 && variant_.lanes < 8) thread_bytes *= 2;
     set_row_team(std::max(divide_up(row / shape_.parts, thread_bytes * 5 / 4), against_conflicts),
                  std::min(max_threads_, 512));
 
@@ -133,6 +138,26 @@ class Shaper {
     }
   }
 
+  /// As for a map: short tiles, in the order of memory.
+  void shape_writes() {
+    if (along_rows_) {
+      shape_.team = shape_.block;
+    } else {
+      const Count across = shape_.extents[0];
+      const Count slots = across <= shape_.block ? across : tuning_.column_slots;
+      // Where rows follow each other, a round should end on a sector.
+      const Count row_bytes = across * variant_.lanes * size_of(job_.operands.back().stored);
+      const Count granule = 32 / std::gcd<Count>(row_bytes, 32);
+      shape_.team = std::max<Count>(shape_.block / slots, 1);
+      if (slots == across && granule * slots <= max_threads_)
+        shape_.team = std::max(shape_.team / granule, Count{1}) * granule;
+      if (variant_.team != any_team) shape_.team = variant_.team;
+      shape_.block = static_cast<int>(slots * shape_.team);
+    }
+    shape_.parts =
+        divide_up(length_, shape_.team * per_thread_ * (along_rows_ || variant_.lanes > 1 ? 1 : 2));
+  }
+
   void shape_columns() {
     const Count thread_bytes =
         std::max(largest_state(signature_, variant_) * state_slot_bytes * variant_.lanes, 1);
@@ -140,25 +165,23 @@ class Shaper {
     Count fewest_slots = tuning_.column_slots;
     // Work that loops is bound by arithmetic, which one wave of threads keeps busy.
     const Count waves = signature_.has_loops ? 1 : tuning_.column_waves;
-    Count wanted = std::min(divide_up(length_, per_thread_ * 4),
-                            waves * device_threads(device_) / shape_.groups);
-    if (const int lead = job_.lead();
-        passes(signature_, variant_) > 1 && job_.axes[0].strides[lead] != 0 && tuning_.gpu) {
-      // Narrower tiles are still in cache for the next pass. A slot's width stays a whole sector.
-      const Count group_bytes = Count{variant_.lanes} * size_of(job_.operands[lead].stored);
-      const Count cached = tuning_.column_block_bytes / (group_bytes * std::max<Count>(length_, 1));
-      if (cached * group_bytes >= 8) {
-        fewest_slots =
-            std::min(fewest_slots, ceiling_power_of_two(std::max(cached, 64 / group_bytes)));
-        wanted = threads / ceiling_power_of_two(std::max(cached, fewest_slots));
-      }
-    }
+    const Count wanted = std::min(divide_up(length_, per_thread_ * 4),
+                                  waves * device_threads(device_) / shape_.groups);
+    // A block that takes one row of items reads adjacent memory.
+    if (job_.rank() > 1 && shape_.extents[0] * variant_.lanes >= warp_threads)
+      fewest_slots = std::min(fewest_slots, shape_.extents[0]);
     shape_.team =
         std::max<Count>(1, std::min(wanted, threads / std::min(fewest_slots, shape_.groups)));
+    if (fewest_slots == tuning_.column_slots && shape_.groups > fewest_slots)
+      shape_.team = floor_power_of_two(shape_.team);
     if (variant_.team != any_team) shape_.team = variant_.team;
     if (shape_.team == 1) return;
     Count slots = std::min(threads / shape_.team, shape_.groups);
-    if (slots < shape_.groups && slots > warp_threads) slots -= slots % warp_threads;
+    if (fewest_slots == shape_.extents[0] && slots >= fewest_slots) {
+      slots -= slots % fewest_slots;
+    } else if (slots < shape_.groups && slots > warp_threads) {
+      slots -= slots % warp_threads;
+    }
     shape_.block = static_cast<int>(slots * shape_.team);
     shape_.shared_bytes = shape_.block * thread_bytes;
   }
@@ -189,12 +212,35 @@ class Shaper {
       most = static_cast<Count>(std::min(static_cast<double>(most),
                                          shape_.cost / static_cast<double>(tuning_.cpu_task_cost)));
     }
-    return most <= 1 || rounds <= 1 ? 1 : divide_up(rounds, divide_up(rounds, most));
+    if (most <= 1 || rounds <= 1) return 1;
+    const auto even = [&](Count parts) { return divide_up(rounds, divide_up(rounds, parts)); };
+    if (!tuning_.gpu || variant_.registers == 0) return even(most);
+
+    // In a last wave that is far from full, too few loads are in flight.
+    const Count warps = divide_up(shape_.block, warp_threads) * warp_threads;
+    const Count wave =
+        processors * std::max<Count>(std::min<Count>(device_.max_processor_threads,
+                                                     processor_registers / variant_.registers) /
+                                         warps,
+                                     1);
+    const Count waves = divide_up(most * item_blocks, wave);
+    const auto filled = [&](Count parts) {
+      const Count tiles = parts * item_blocks;
+      return static_cast<double>(tiles) / static_cast<double>(divide_up(tiles, wave) * wave);
+    };
+    Count best = even(most);
+    for (Count tried = std::max<Count>(waves - 1, 1);
+         waves > 1 && tried <= waves + 2 && filled(best) < 0.93; ++tried) {
+      const Count parts = even(std::max<Count>(tried * wave / item_blocks, 2));
+      if (filled(parts) > filled(best)) best = parts;
+    }
+    return best;
   }
 
   const Job& job_;
   const Signature& signature_;
   const Variant& variant_;
+  const Resources& resources_;
   const DeviceProperties& device_;
   const Tuning& tuning_;
   int max_threads_;

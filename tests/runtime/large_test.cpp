@@ -82,6 +82,31 @@ TEST_P(Large, AddsThirtyTwoMillionFloats) {
   EXPECT_EQ(wrong, 0);
 }
 
+TEST_P(Large, ReductionsStayExactPastTheirTypesPrecision) {
+  const Module kernels = compile(R"(
+    fn singles(n: i64) -> f32[n] = [1 for i in 0..n];
+    fn doubles(n: i64) -> f64[n] = [1 for i in 0..n];
+    fn counting(n: i64) -> i32[n] = [i32(i) for i in 0..n];
+    fn total<T: f32 | f64>(x: T[n]) -> T = sum(x);
+    fn deviation(x: f32[n]) -> f32 = std(x);
+    fn largest(x: i32[n]) -> i32 = max(x);)");
+  const auto made = [&](const char* function, DType type, std::int64_t n) {
+    return call(kernels[function], {n}, {.out = {AnyArray::empty(type, {n}, device())}})[0];
+  };
+  const auto result = [&](const char* function, const AnyArray& x, bool keepdims = false) {
+    return values_of(call(kernels[function], {x}, {.keepdims = keepdims})[0]);
+  };
+  for (const bool keepdims : {false, true}) {
+    const AnyArray ones = made("singles", DType::f32, 300'000'000);
+    EXPECT_EQ(result("total", ones, keepdims), Exacts{3e8});
+    EXPECT_EQ(result("deviation", ones, keepdims), Exacts{0});
+  }
+  EXPECT_EQ(result("largest", made("counting", DType::i32, 2'147'483'647)), Exacts{2'147'483'646});
+  EXPECT_EQ(result("total", made("doubles", DType::f64, 1LL << 31)), Exacts{0x1p31});
+  EXPECT_EQ(result("total", made("singles", DType::f32, 5'000'000'000).reshape({50'000, 100'000})),
+            Exacts(50'000, 100'000));
+}
+
 INSTANTIATE_TEST_SUITE_P(Gpu, Large, ::testing::ValuesIn(gpu_targets()),
                          ::testing::PrintToStringParamName());
 

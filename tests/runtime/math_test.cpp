@@ -117,6 +117,25 @@ TEST_P(Math, ArithmeticHasTheBitsOfIeee754) {
   for (int i = 0; i < 3; ++i) EXPECT_TRUE(near(values_of(got[i]), want[i])) << "result " << i;
 }
 
+TEST_P(Math, DivisionByOneNumberHasThemToo) {
+  const Function over = compile("fn over(a: f32, b: f32) -> f32 = a / b;")["over"];
+  Random random(13);
+  constexpr int rows = 600;
+  constexpr int columns = 256;
+  // Every size, and then only those from 2^-7 to 2, so that whole groups are ordinary.
+  for (const auto& [low, high] : {std::pair(0.0, 0x1p32), {0x3cp24, 0x40p24}}) {
+    const AnyArray a =
+        random_array(random, DType::u32, {rows, columns}, low, high).retype(DType::f32);
+    const AnyArray b = random_array(random, DType::u32, {rows, 1}, low, high).retype(DType::f32);
+    auto* const divisors = static_cast<float*>(b.address());
+    std::ranges::copy(std::array{0.0F, -0.0F, INFINITY, 0x1.fffffep0F, 0x1p-130F}, divisors);
+    Exacts want;
+    for (int i = 0; i < rows * columns; ++i)
+      want.push_back(static_cast<float*>(a.address())[i] / divisors[i / columns]);
+    EXPECT_TRUE(near(values_of(call(over, {a, b})[0]), want));
+  }
+}
+
 VECC_ON_EVERY_TARGET(Math);
 
 }  // namespace

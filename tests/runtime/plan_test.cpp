@@ -76,6 +76,24 @@ TEST(Plans, KeepRowsOnChipBetweenPasses) {
               ::testing::Not(HasSubstr("staged")));
 }
 
+TEST(Plans, KeepColumnsOnChipOrElseWriteThemAsAMapWould) {
+  const auto down = [](const Dims& shape) {
+    return explain("softmax", {phantom(h100, shape)}, {.axis = 0});
+  };
+  EXPECT_THAT(down({200, 1 << 18}).variant, HasSubstr("staged"));
+  EXPECT_THAT(down({3000, 1 << 14}).variant,
+              ::testing::AllOf(HasSubstr("staged"), HasSubstr("clusters")));
+  const Explanation tall = down({1 << 22, 24});
+  ASSERT_EQ(tall.launch_count, 3);
+  EXPECT_GT(tall.launches[2].grid, 10 * tall.launches[0].grid);
+}
+
+TEST(Plans, CountPositionsIn32BitsOnlyWhereTheyFit) {
+  EXPECT_THAT(explain("total", {phantom(h100, {1 << 28})}).variant, HasSubstr("32-bit"));
+  EXPECT_THAT(explain("total", {phantom(h100, {1LL << 31})}).variant,
+              ::testing::Not(HasSubstr("32-bit")));
+}
+
 TEST(Plans, CutWhatOneLaunchCannotIndex) {
   const Explanation plan =
       explain("add", {phantom(h100, {1 << 20, 1}, DType::u8), phantom(h100, {1 << 13}, DType::u8)});

@@ -21,8 +21,11 @@ class StandardInstance : public detail::Instance {
   [[nodiscard]] const detail::Signature& signature() const override { return inner_->signature(); }
   [[nodiscard]] std::optional<std::vector<detail::Variant>> offered(
       const DeviceProperties& device) const override {
-    return standard_variants(
-        signature(), device.architecture == 0 ? detail::Tuning::for_cpu(16) : detail::Tuning{});
+    return standard_variants(signature(),
+                             device.architecture == 0
+                                 ? detail::Tuning::for_cpu(16)
+                                 : detail::Tuning{.clusters = device.architecture >=
+                                                              detail::first_cluster_architecture});
   }
   [[nodiscard]] detail::KernelCode code(const detail::Variant& variant,
                                         const DeviceProperties& device) const override {
@@ -96,9 +99,11 @@ Device OnTarget::device() {
 
 Module OnTarget::compile(const std::string& source, const std::vector<DType>& types,
                          const std::string& name) {
-  const auto [label, place, ahead_of_time] = GetParam();
+  const auto [label, place, ahead_of_time, native] = GetParam();
   if (ahead_of_time && place == Place::gpu) {
-    return Module(detail::open_ptx(codegen::build(source, name, {.types = types}), name));
+    codegen::BuildOptions options{.types = types};
+    if (native) options.architecture = device().properties().architecture;
+    return Module(detail::open_ptx(codegen::build(source, name, options), name));
   }
   const bool simulated = place >= Place::tiny_simulated && place < Place::gpu;
   const auto on_demand =

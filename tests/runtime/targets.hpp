@@ -22,7 +22,8 @@ struct Target {
   };
   const char* name;
   Place place;
-  bool ahead_of_time;  ///< Only the standard variants are offered. On a GPU, they come from PTX.
+  bool ahead_of_time;   ///< Only the standard variants are offered. On a GPU, they come from PTX...
+  bool native = false;  ///< ...which is portable, unless this is set.
 };
 
 void PrintTo(const Target& target, std::ostream* stream);

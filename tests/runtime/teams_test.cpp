@@ -83,6 +83,8 @@ class Teams : public OnTarget {
     dense({30'001, 3}, 0);
     dense({700, 132}, 0);
     dense({5, 300, 12}, 1);
+    dense({3, 201, 50}, 1);
+    dense({1100, 1032}, 0);
     for (int round = 0; round < 8; ++round) {
       const Dims shape{pick(random, {1, 3, 20}), pick(random, {2, 40, 333}),
                        pick(random, {1, 8, 21})};
@@ -136,6 +138,30 @@ TEST_P(Teams, Softmax) {
          for (const Exact power : powers) want[0].push_back(power / sum);
        },
        4e-6});
+}
+
+TEST_P(Teams, SoftmaxOfMoreHalvesThanAHalfCanCount) {
+  const Function softmax =
+      compile("fn softmax<T: float>(x: T[n]) -> T[n] { let e = exp(x - max(x)); e / sum(e) }",
+              {DType::f16})["softmax"];
+  // The nearest f16 to 1 / 70,000.
+  EXPECT_TRUE(near(values_of(call(softmax, {array_of(DType::f16, Exacts(70'000, 0))})[0]),
+                   Exacts(70'000, 240 * 0x1p-24)));
+}
+
+TEST_P(Teams, LayerNormOfHalves) {
+  check_shapes({compile("fn norm(x: f16[n]) -> (f32, f16[n]) = (mean(x), (x - mean(x)) * "
+                        "rsqrt(var(x) + 1) + 4);")["norm"],
+                DType::f16,
+                [](Row row, auto& want) {
+                  const Exact mean = total(row) / row.size();
+                  Exact squares = 0;
+                  for (const Exact x : row) squares += (x - mean) * (x - mean);
+                  want[0].push_back(mean);
+                  for (const Exact x : row)
+                    want[1].push_back(((x - mean) / std::sqrt((squares / row.size()) + 1)) + 4);
+                },
+                5e-4});
 }
 
 TEST_P(Teams, OrderedOperatorKeepsItsOrder) {
@@ -288,6 +314,12 @@ TEST_P(Teams, WorkInPlace) {
 }
 
 VECC_ON_EVERY_TARGET(Teams);
+// Only code for a newer architecture has clusters.
+INSTANTIATE_TEST_SUITE_P(
+    Native, Teams,
+    ::testing::Values(Target{"SimulatedH100AheadOfTime", Target::Place::h100_simulated, true},
+                      Target{"GpuAheadOfTime", Target::Place::gpu, true, true}),
+    ::testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace vecc::testing

@@ -130,6 +130,10 @@ bool run_cluster(int blocks, int threads, std::size_t shared_bytes, std::mt19937
 std::int32_t thread_number() { return running->current % running->block_size; }
 std::int32_t block_size() { return running->block_size; }
 void* shared_memory() { return running->shared[running->current / running->block_size].data(); }
+void* in_cluster_block(const char* shared, std::int32_t block) {
+  return static_cast<char*>(running->shared.at(block).data()) +
+         (shared - static_cast<char*>(shared_memory()));
+}
 void cluster_barrier() { wait(State::at_cluster_barrier, 0, 0); }
 std::int32_t barrier(std::int32_t flag) { return wait(State::at_barrier, flag, 0); }
 std::int32_t shuffle_xor(std::int32_t word, std::int32_t mask) {

@@ -37,6 +37,7 @@ std::int32_t block_size();
 void* shared_memory();
 std::int32_t barrier(std::int32_t flag);
 void cluster_barrier();
+void* in_cluster_block(const char* shared, std::int32_t block);
 std::int32_t shuffle_xor(std::int32_t word, std::int32_t mask);
 void require_alignment(const void* address, std::int32_t bytes);
 

@@ -54,8 +54,9 @@ class SimulatedGpu : public codegen::Host {
   Value barrier(Builder& b, Value flag) const override {
     return call(b, simulator::barrier, b.getInt32Ty(), {flag.resized(32)}).resized(1);
   }
-  void cluster_barrier(Builder& b) const override {
-    call(b, simulator::cluster_barrier, b.getVoidTy());
+  void cluster_wait(Builder& b) const override { call(b, cluster_barrier, b.getVoidTy()); }
+  Value in_cluster_block(Builder& b, Value shared, Value block) const override {
+    return call(b, simulator::in_cluster_block, b.getPtrTy(), {shared, block});
   }
   Value shuffle_xor(Builder& b, Value word, Value mask) const override {
     return call(b, simulator::shuffle_xor, b.getInt32Ty(), {word, mask});
