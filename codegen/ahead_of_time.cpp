@@ -83,22 +83,31 @@ void AheadOfTime::add(const frontend::Program& program, const std::vector<DType>
   for (int i = 0; i < std::ssize(program.prototypes()); ++i) {
     const detail::Prototype& prototype = contents_.prototypes.emplace_back(program.prototypes()[i]);
     for (const std::vector<DType>& choice : type_choices(prototype, types)) {
-      contents_.instances.push_back(
-          {functions_.emplace_back(program.instantiate(i, choice)).signature, {}});
+      const ir::Function& function = functions_.emplace_back(program.instantiate(i, choice));
+      contents_.instances.push_back({function.signature, {}});
+      contents_.steps.emplace_back();
+      for (const ir::Function& step : function.steps)
+        contents_.steps.back().push_back({step.signature, {}});
     }
   }
 }
 
 std::vector<AheadOfTime::Planned> AheadOfTime::plan(const detail::Tuning& tuning) const {
   std::vector<Planned> kernels;
-  for (std::size_t instance = 0; instance < functions_.size(); ++instance) {
-    const ir::Function& function = functions_[instance];
+  const auto add = [&](const ir::Function& function, std::size_t instance,
+                       std::optional<std::size_t> step) {
     for (detail::Variant& variant : variants(function.signature, tuning)) {
       std::string entry =
           fmt::format("{}_{}", entry_name(function.signature, variant), kernels.size());
       if (!tuning.gpu) entry += fmt::format("_v{}", tuning.vector_bytes);
-      kernels.push_back({{&function, std::move(variant), std::move(entry)}, instance});
+      kernels.push_back({{&function, std::move(variant), std::move(entry)}, instance, step});
     }
+  };
+  for (std::size_t instance = 0; instance < functions_.size(); ++instance) {
+    const ir::Function& function = functions_[instance];
+    add(function, instance, std::nullopt);
+    for (std::size_t step = 0; step < function.steps.size(); ++step)
+      add(function.steps[step], instance, step);
   }
   return kernels;
 }
@@ -111,11 +120,12 @@ detail::PtxModule AheadOfTime::ptx_module(int architecture) const {
 
   detail::PtxModule module{code.at(0).header, contents_, {}};
   for (std::size_t i = 0; i < kernels.size(); ++i) {
-    const auto& [request, instance] = kernels[i];
-    module.manifest.instances[instance].kernels.push_back(
-        {request.entry,
-         request.variant,
-         {append(module.fragments, Kind::ptx, architecture, code[i].body)}});
+    const KernelRequest& request = kernels[i].request;
+    kernels[i]
+        .list_in(module.manifest)
+        .push_back({request.entry,
+                    request.variant,
+                    {append(module.fragments, Kind::ptx, architecture, code[i].body)}});
   }
   return module;
 }
@@ -152,14 +162,15 @@ std::string AheadOfTime::library(const std::string& symbol, const std::vector<in
       if (!made.cubin.empty())
         kernel.images.push_back(append(images, Kind::cubin, made.architecture, made.cubin));
     }
-    manifest.instances[kernels[i].instance].kernels.push_back(std::move(kernel));
+    kernels[i].list_in(manifest).push_back(std::move(kernel));
   }
 
   std::vector<HostRequest> host;
   for (const int vector_bytes : {16, 32}) {
-    for (auto& [request, instance] : plan(detail::Tuning::for_cpu(vector_bytes))) {
+    for (Planned& kernel : plan(detail::Tuning::for_cpu(vector_bytes))) {
+      KernelRequest& request = kernel.request;
       const Manifest::Image image{Kind::host, vector_bytes, host.size()};
-      manifest.instances[instance].kernels.push_back({request.entry, request.variant, {image}});
+      kernel.list_in(manifest).push_back({request.entry, request.variant, {image}});
       host.push_back({std::move(request), vector_bytes});
     }
   }

@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,11 @@ class AheadOfTime {
   struct Planned {
     KernelRequest request;
     std::size_t instance = 0;
+    std::optional<std::size_t> step;
+
+    [[nodiscard]] std::vector<detail::Manifest::Kernel>& list_in(detail::Manifest& manifest) const {
+      return (step ? manifest.steps[instance][*step] : manifest.instances[instance]).kernels;
+    }
   };
 
   [[nodiscard]] std::vector<Planned> plan(const detail::Tuning& tuning) const;

@@ -15,8 +15,9 @@ namespace {
 
 class CompilingInstance : public detail::Instance {
  public:
-  CompilingInstance(ir::Function function, const CodeMaker& maker)
-      : function_(std::move(function)), maker_(maker) {}
+  /// `suffix` tells the kernels of a step from the function's others.
+  CompilingInstance(ir::Function function, const CodeMaker& maker, std::string suffix = {})
+      : function_(std::move(function)), maker_(maker), suffix_(std::move(suffix)) {}
 
   [[nodiscard]] const detail::Signature& signature() const override { return function_.signature; }
 
@@ -27,12 +28,23 @@ class CompilingInstance : public detail::Instance {
 
   [[nodiscard]] detail::KernelCode code(const detail::Variant& variant,
                                         const DeviceProperties& device) const override {
-    return maker_({&function_, variant, entry_name(signature(), variant)}, device);
+    return maker_({&function_, variant, entry_name(signature(), variant) + suffix_}, device);
+  }
+
+  [[nodiscard]] std::vector<std::unique_ptr<Instance>> steps() const override {
+    std::vector<std::unique_ptr<Instance>> steps;
+    steps.reserve(function_.steps.size());
+    for (const ir::Function& step : function_.steps) {
+      steps.push_back(std::make_unique<CompilingInstance>(
+          step, maker_, fmt::format("_step{}", steps.size() + 1)));
+    }
+    return steps;
   }
 
  private:
   ir::Function function_;
   const CodeMaker& maker_;
+  std::string suffix_;
 };
 
 class CompilingSource : public detail::KernelSource {
@@ -59,8 +71,8 @@ detail::KernelCode compile_for(const std::string& source, const KernelRequest& r
                                const DeviceProperties& device) {
   const detail::Signature& signature = request.function->signature;
   const std::string key =
-      fmt::format("{} {} {}", source, detail::instance_name(signature.name, signature.types),
-                  to_string(request.variant));
+      fmt::format("{} {} {} {}", source, detail::instance_name(signature.name, signature.types),
+                  request.entry, to_string(request.variant));
   if (device.architecture == 0) {
     const auto compile = [&] { return compile_host(request, device.vector_bytes); };
     return load_host(cached(fmt::format("{} x86 {}", key, device.vector_bytes), compile),

@@ -17,10 +17,14 @@ add_library(vecc_frontend OBJECT
   ir/graph.cpp
   ir/interpreter.cpp
   ir/linear.cpp
+  ir/nests.cpp
   ir/ranges.cpp
+  ir/repeats.cpp
   ir/rewrite.cpp
   ir/scalar.cpp
+  ir/sharing.cpp
   ir/simplify.cpp
+  ir/steps.cpp
   lower/arrays.cpp
   lower/calls.cpp
   lower/comparisons.cpp

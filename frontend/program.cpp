@@ -11,6 +11,7 @@
 #include "frontend/check/prototype.hpp"
 #include "frontend/check/resolve.hpp"
 #include "frontend/ir/finish.hpp"
+#include "frontend/ir/steps.hpp"
 #include "frontend/lower/evaluator.hpp"
 #include "frontend/syntax/parser.hpp"
 
@@ -109,6 +110,7 @@ class Lowering {
   [[nodiscard]] const ir::Graph& draft() const { return context_.builder.graph(); }
 
   ir::Function finish() && {
+    ir::add_steps(function_, context_.builder);
     ir::finish(function_, draft());
     return std::move(function_);
   }

@@ -22,9 +22,11 @@ add_library(vecc_runtime_objects OBJECT
   arrays/layout.cpp
   arrays/transfer.cpp
   call/bind.cpp
+  call/explanation.cpp
   call/function.cpp
   call/function_state.cpp
   call/shapes.cpp
+  call/steps.cpp
   call/types.cpp
   cpu/cpu_backend.cpp
   cpu/parallel.cpp

@@ -4,6 +4,7 @@
 
 #include "frontend/ir/rewrite.hpp"
 #include "frontend/ir/simplify.hpp"
+#include "frontend/ir/walk.hpp"
 
 namespace vecc::ir {
 namespace {
@@ -117,6 +118,23 @@ std::optional<Bits> Builder::bits_of(NodeId id) const {
   const Node& node = graph_[id];
   if (node.op != Op::constant || (node.open && !is_float(node.type))) return std::nullopt;
   return node.payload;
+}
+
+Builder::Origin Builder::origin_of(NodeId binder) const {
+  if (const auto found = origins_.find(binder); found != origins_.end()) return found->second;
+  const Nodes free = graph_.free_variables(binder);
+  return {binder, {free.begin(), free.end()}};
+}
+
+bool Builder::depends_on_data(NodeId extent) {
+  bool found = false;
+  walk(graph_, {extent}, [&](NodeId id) {
+    spend(1);
+    const Op op = graph_[id].op;
+    found |= op == Op::argument || op == Op::load || op == Op::variable || op == Op::result;
+    return !found;
+  });
+  return found;
 }
 
 void Builder::spend(std::size_t work) {

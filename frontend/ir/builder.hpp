@@ -62,6 +62,17 @@ class Builder {
   /// The bits of a constant. An open integer has none: its payload belongs to the frontend.
   [[nodiscard]] std::optional<Bits> bits_of(NodeId id) const;
 
+  /// A loop or fold as a copy of the first of its kind, as an array's element is of the array.
+  struct Origin {
+    NodeId binder;
+    std::vector<NodeId> images;  ///< What replaces each of that one's free variables.
+  };
+  /// The images use exactly the free variables of `binder`, and have ids no higher than its own.
+  [[nodiscard]] Origin origin_of(NodeId binder) const;
+
+  /// Whether `extent` uses anything besides constants, dimensions and indices.
+  bool depends_on_data(NodeId extent);
+
   /// Counts work, so that no program can make compilation slow. Throws TooLarge.
   void spend(std::size_t work);
   [[nodiscard]] std::size_t work() const { return work_; }
@@ -82,6 +93,7 @@ class Builder {
   // can. A recipe is a binder, then what replaces each of its free variables.
   std::map<std::vector<NodeId>, NodeId> binder_of_recipe_;
   std::unordered_map<NodeId, std::vector<NodeId>> recipe_of_binder_;
+  std::unordered_map<NodeId, Origin> origins_;
 };
 
 }  // namespace vecc::ir

@@ -12,8 +12,8 @@ namespace {
 
 using detail::Extent;
 
-template <class Visit>
-void for_each_root(Store& store, const Visit& visit) {
+template <class S, class Visit>
+void for_each_root(S& store, const Visit& visit) {
   std::ranges::for_each(store.indices, visit);
   std::ranges::for_each(store.values, visit);
   if (store.fault) {
@@ -76,20 +76,9 @@ void form_phases(Function& function) {
 }
 
 void form_element_phases(Function& function) {
-  if (function.stores.size() != 2) return;
   const Graph& graph = function.graph;
-  Store& store = function.stores[1];
-  const auto is_store_index = [&](NodeId id) { return std::ranges::count(store.indices, id) > 0; };
-  std::vector<NodeId> roots;
-  for_each_root(store, [&](NodeId root) { roots.push_back(root); });
-  std::vector<NodeId> folds;
-  walk(graph, roots, [&](NodeId id) {
-    const Nodes free = graph.free_variables(id);
-    if (graph[id].op == Op::fold && !free.empty() && std::ranges::all_of(free, is_store_index))
-      folds.push_back(id);
-    return !free.empty();
-  });
-  std::ranges::sort(folds);
+  const Store& store = function.stores.back();
+  const std::vector<NodeId> folds = element_folds(graph, function.stores);
   for (int axis = 0; axis < std::ssize(store.indices); ++axis) {
     const auto uses_axis = [&](NodeId id) {
       return std::ranges::count(graph.free_variables(id), store.indices[axis]) > 0;
@@ -123,11 +112,9 @@ void mark_gathered_inputs(Function& function) {
     }
   }
   // A store of several axes reads an input of fewer axes more than once.
-  for (Store& store : function.stores) {
+  for (const Store& store : function.stores) {
     if (store.indices.size() < 2) continue;
-    std::vector<NodeId> roots;
-    for_each_root(store, [&](NodeId root) { roots.push_back(root); });
-    walk(graph, roots, [&](NodeId id) {
+    walk(graph, nodes_of(store), [&](NodeId id) {
       if (graph[id].op == Op::load && graph[id].operands != store.indices) {
         operands[graph[id].payload].gathered = true;
       }
@@ -178,6 +165,28 @@ bool append_formula(const Graph& graph, NodeId id, Extent& formula, int& fuel) {
 }
 
 }  // namespace
+
+std::vector<NodeId> nodes_of(const Store& store) {
+  std::vector<NodeId> roots;
+  for_each_root(store, [&](NodeId root) { roots.push_back(root); });
+  return roots;
+}
+
+std::vector<NodeId> element_folds(const Graph& graph, std::span<const Store> stores,
+                                  const std::function<bool(NodeId)>& is_loaded) {
+  if (stores.size() != 2) return {};
+  const Store& store = stores[1];
+  const auto is_store_index = [&](NodeId id) { return std::ranges::count(store.indices, id) > 0; };
+  std::vector<NodeId> folds;
+  walk(graph, nodes_of(store), [&](NodeId id) {
+    const Nodes free = graph.free_variables(id);
+    if (free.empty() || (is_loaded && is_loaded(id))) return false;
+    if (graph[id].op == Op::fold && std::ranges::all_of(free, is_store_index)) folds.push_back(id);
+    return true;
+  });
+  std::ranges::sort(folds);
+  return folds;
+}
 
 Extent formula_of(const Graph& graph, NodeId extent) {
   Extent formula;

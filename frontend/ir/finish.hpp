@@ -1,5 +1,9 @@
 #pragma once
 
+#include <functional>
+#include <span>
+#include <vector>
+
 #include "frontend/ir/function.hpp"
 
 namespace vecc::ir {
@@ -7,6 +11,14 @@ namespace vecc::ir {
 /// Completes a function whose extents and stores refer to `draft`: copies the nodes that they use,
 /// forms the phases, and fills in what the signature says about the body.
 void finish(Function& function, const Graph& draft);
+
+/// Each node that `store` names.
+std::vector<NodeId> nodes_of(const Store& store);
+
+/// The folds that would be the element phases of a function with these stores, ascending. It does
+/// not look at or inside nodes for which `is_loaded` holds.
+std::vector<NodeId> element_folds(const Graph& graph, std::span<const Store> stores,
+                                  const std::function<bool(NodeId)>& is_loaded = {});
 
 /// `extent` as a formula over dimensions. Empty if it is not one.
 detail::Extent formula_of(const Graph& graph, NodeId extent);

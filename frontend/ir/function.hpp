@@ -40,6 +40,8 @@ struct Function {
   std::vector<Phase> element_phases;
   /// The first has no indices and is always there, since it also holds the item's own fault.
   std::vector<Store> stores;
+  /// The same work with no loop or fold repeated, if any is here; see detail::Signature.
+  std::vector<Function> steps;
 };
 
 }  // namespace vecc::ir

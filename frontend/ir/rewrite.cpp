@@ -30,6 +30,12 @@ bool Rewriter::is_ready(NodeId id) {
   return result.has_value();
 }
 
+bool Rewriter::are_ready(Nodes ids) {
+  bool ready = true;
+  for (const NodeId id : ids) ready = is_ready(id) && ready;
+  return ready;
+}
+
 std::optional<NodeId> Rewriter::try_rebuild(NodeId id) {
   const Node& node = builder_[id];
   if (is_binder(node.op)) return try_rebuild_binder(id);
@@ -45,9 +51,7 @@ std::optional<NodeId> Rewriter::try_rebuild(NodeId id) {
 }
 
 std::optional<NodeId> Rewriter::try_rebuild_operands(NodeId id) {
-  bool ready = true;
-  for (const NodeId operand : builder_[id].operands) ready = is_ready(operand) && ready;
-  if (!ready) return std::nullopt;
+  if (!are_ready(builder_[id].operands)) return std::nullopt;
   Node node = builder_[id];
   for (NodeId& operand : node.operands) operand = rewritten_.at(operand);
   adjust(node);
@@ -80,8 +84,17 @@ std::optional<NodeId> Rewriter::try_rebuild_binder(NodeId id) {
                                                   : builder_.fresh_variable(graph[variable].type);
     }
   }
+  Builder::Origin origin = builder_.origin_of(id);
+  if (!are_ready(origin.images)) return std::nullopt;
   const auto copy = try_rebuild_operands(id);
   if (!copy) return std::nullopt;
+  for (NodeId& image : origin.images) image = rewritten_.at(image);
+  // An image that the copy has simplified away would miss later substitutions.
+  const auto is_current = [&](NodeId image) {
+    return std::ranges::includes(graph.free_variables(*copy), graph.free_variables(image));
+  };
+  if (std::ranges::all_of(origin.images, is_current))
+    builder_.origins_.emplace(*copy, std::move(origin));
   builder_.binder_of_recipe_.emplace(recipe, *copy);
   // A copy that only renames variables can stand for its original in later copies.
   std::vector<NodeId> images(recipe.begin() + 1, recipe.end());

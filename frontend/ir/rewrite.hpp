@@ -27,6 +27,7 @@ class Rewriter {
 
  private:
   bool is_ready(NodeId id);
+  bool are_ready(Nodes ids);
   std::optional<NodeId> try_rebuild(NodeId id);
   std::optional<NodeId> try_rebuild_operands(NodeId id);
   std::optional<NodeId> try_rebuild_binder(NodeId id);

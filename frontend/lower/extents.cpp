@@ -14,17 +14,6 @@ namespace {
 using ir::Builder;
 using ir::Op;
 
-bool depends_on_data(Builder& b, NodeId extent) {
-  bool found = false;
-  ir::walk(b.graph(), {extent}, [&](NodeId id) {
-    b.spend(1);
-    const Op op = b[id].op;
-    found |= op == Op::argument || op == Op::load || op == Op::variable || op == Op::result;
-    return !found;
-  });
-  return found;
-}
-
 // Whether `gap`, which is end - first in an i64, can have the wrong sign.
 bool may_wrap(Context& context, NodeId first, NodeId end, NodeId gap) {
   Builder& b = context.builder;
@@ -33,7 +22,7 @@ bool may_wrap(Context& context, NodeId first, NodeId end, NodeId gap) {
   const bool is_tame = b[first].type == DType::i64 &&
                        context.is_always_at_least(first, INT32_MIN) &&
                        context.is_always_at_least(end, 0);
-  return !is_tame && depends_on_data(b, to_extent(context, gap));
+  return !is_tame && b.depends_on_data(to_extent(context, gap));
 }
 
 std::string describe_extent(const Context& context, NodeId extent, int depth);
@@ -81,7 +70,7 @@ NodeId to_extent(Context& context, NodeId length) {
   if (form.terms.size() == 1 && form.terms.begin()->second == 1 && form.constant <= 0) {
     const NodeId unclamped = ir::without_clamp(b.graph(), form.terms.begin()->first);
     const ir::Linear simpler = ir::linear_form(b.graph(), unclamped).plus({form.constant});
-    if (!simpler.overflowed && (form.constant == 0 || !depends_on_data(b, unclamped)))
+    if (!simpler.overflowed && (form.constant == 0 || !b.depends_on_data(unclamped)))
       form = simpler;
   }
   NodeId sum = Builder::zero_i64;
@@ -111,7 +100,7 @@ NodeId length_of(Context& context, NodeId extent) {
 
 NodeId extent_on_this_path(Context& context, NodeId extent) {
   Builder& b = context.builder;
-  if (!depends_on_data(b, extent)) return extent;
+  if (!b.depends_on_data(extent)) return extent;
   // Conditions on other variables are left out, or a reduction that could run once would not.
   const ir::Graph& graph = b.graph();
   NodeId guard = Builder::always;

@@ -7,6 +7,7 @@
 #include <vecc/module.hpp>
 
 #include "runtime/arrays/transfer.hpp"
+#include "runtime/call/explanation.hpp"
 #include "runtime/call/function_state.hpp"
 #include "runtime/call/types.hpp"
 
@@ -121,9 +122,11 @@ class Operands {
   }
 
   std::vector<AnyArray> run() {
+    const std::span bindings(bindings_.data(), bindings_.size());
     if (!prepared_.executable.kernels.empty()) {
-      device_.backend().run(prepared_.executable, {bindings_.data(), bindings_.size()},
-                            options_.stream);
+      device_.backend().run(prepared_.executable, bindings, options_.stream);
+    } else if (!prepared_.steps.runs.empty()) {
+      detail::run_steps(prepared_.steps, bindings, device_.backend(), options_.stream);
     }
     for (const auto& [result, staged] : copies_back_)
       detail::transfer(*result, *staged, options_.stream);
@@ -183,43 +186,8 @@ std::vector<AnyArray> Function::call(std::span<const Argument> arguments,
 }
 
 Explanation Function::explain(std::span<const Argument> arguments, const Options& options) const {
-  constexpr std::size_t launches_shown = 8;
   const auto [prepared, device] = prepare(*state_, arguments, options);
-  const detail::Signature& signature = prepared->executable.signature;
-  const detail::Plan& plan = prepared->executable.plan;
-
-  Explanation explanation;
-  explanation.function = detail::instance_name(signature.name, signature.types);
-  explanation.device = device.name();
-  explanation.reasons = plan.reasons;
-  explanation.launch_count = std::ssize(plan.launches);
-  explanation.scratch_bytes = plan.scratch_bytes;
-  explanation.may_fault = !signature.fault_sites.empty();
-  explanation.schedule = needs_team(signature) ? "team" : "map";
-  if (!plan.launches.empty()) {
-    const detail::Variant& variant = plan.launches[0].variant;
-    if (!needs_team(signature)) explanation.schedule = name_of(variant.schedule);
-    explanation.variant = to_string(variant);
-  }
-  for (const detail::Launch& launch : plan.launches) {
-    if (explanation.launches.size() == launches_shown) break;
-    explanation.launches.push_back({launch.grid, launch.block, launch.shared_bytes, launch.work});
-  }
-  for (int i = 0; i < std::ssize(signature.operands); ++i) {
-    const Placement& placement = prepared->bound.placements[i];
-    const std::string& name = signature.operands[i].name;
-    const bool is_input = i < signature.input_count;
-    explanation.bytes_moved += prepared->bound.job.bytes(i);
-    if (!is_input) explanation.results.push_back({name, placement.type, placement.shape});
-    if (placement.kind == Placement::Kind::staged) {
-      explanation.reasons.push_back(fmt::format(
-          "{} is copied {} a temporary array of {} bytes on {}",
-          is_input ? fmt::format("'{}'", name)
-                   : fmt::format("result {}", explanation.results.size()),
-          is_input ? "to" : "from", placement.elements * size_of(placement.type), device.name()));
-    }
-  }
-  return explanation;
+  return detail::explain(*prepared, device);
 }
 
 }  // namespace vecc

@@ -75,43 +75,56 @@ std::shared_ptr<const Prepared> FunctionState::prepare(std::span<const Argument>
   return prepared;
 }
 
+FunctionState::Loaded::Loaded(std::unique_ptr<Instance> source)
+    : instance(std::move(source)), fault_tag(register_faults(instance->signature())) {
+  for (std::unique_ptr<Instance>& step : instance->steps()) steps.emplace_back(std::move(step));
+}
+
+Executable FunctionState::Loaded::prepare(const Job& job, Backend& backend) {
+  const auto kernel = [&](const Variant& variant) {
+    std::shared_ptr<Kernel>& known = kernels[{&backend, variant}];
+    if (!known) known = backend.load(instance->code(variant, backend.properties));
+    return known;
+  };
+  const Resources resources{backend.properties, backend.tuning,
+                            instance->offered(backend.properties),
+                            [&](const Variant& variant) { return kernel(variant)->max_threads; }};
+  Executable executable(instance->signature(), fault_tag);
+  executable.plan = make_plan(job, resources);
+  for (const Launch& launch : executable.plan.launches) {
+    executable.kernels.push_back(kernel(launch.variant));
+  }
+  return executable;
+}
+
 FunctionState::Loaded& FunctionState::instance_for(std::span<const Argument> arguments) {
   const std::vector<DType> types = choose_types(prototype_, arguments);
   if (const auto found = instances_.find(types); found != instances_.end()) return found->second;
-  Loaded loaded;
-  loaded.instance = source_->instantiate(function_, types);
-  const Signature& signature = loaded.instance->signature();
-  loaded.fault_tag = register_faults(signature);
-  for (const Signature::Dimension& dimension : signature.dimensions) {
+  Loaded loaded(source_->instantiate(function_, types));
+  for (const Signature::Dimension& dimension : loaded.instance->signature().dimensions) {
     if (dimension.input >= 0) dimension_inputs_ |= std::uint64_t{1} << dimension.input;
   }
-  return instances_[types] = std::move(loaded);
+  return instances_.emplace(types, std::move(loaded)).first->second;
 }
 
 std::shared_ptr<const Prepared> FunctionState::prepare_anew(std::span<const Argument> arguments,
                                                             const Options& options, Device device) {
   const std::scoped_lock lock(compiling_);
   Loaded& loaded = instance_for(arguments);
-  const Instance& instance = *loaded.instance;
+  const Signature& signature = loaded.instance->signature();
   Backend& backend = device.backend();
-  const auto kernel = [&](const Variant& variant) {
-    std::shared_ptr<Kernel>& known = loaded.kernels[{&backend, variant}];
-    if (!known) known = backend.load(instance.code(variant, backend.properties));
-    return known;
-  };
-  const Resources resources{backend.properties, backend.tuning,
-                            instance.offered(backend.properties),
-                            [&](const Variant& variant) { return kernel(variant)->max_threads; }};
+  const bool compiles = !loaded.instance->offered(backend.properties);
+  Bound bound = bind(signature, arguments, options, device, compiles);
 
-  const auto prepared = std::make_shared<Prepared>(
-      Prepared{bind(instance.signature(), arguments, options, device, !resources.offered),
-               Executable(instance.signature(), loaded.fault_tag)});
-  Executable& executable = prepared->executable;
-  executable.plan = make_plan(prepared->bound.job, resources);
-  for (const Launch& launch : executable.plan.launches) {
-    executable.kernels.push_back(kernel(launch.variant));
-  }
-  return prepared;
+  std::vector<const Signature*> signatures;
+  signatures.reserve(loaded.steps.size());
+  for (const Loaded& step : loaded.steps) signatures.push_back(&step.instance->signature());
+  Steps steps = plan_steps(
+      bound.job, signatures, backend.properties,
+      [&](std::size_t step, const Job& job) { return loaded.steps[step].prepare(job, backend); });
+  Executable whole =
+      steps.runs.empty() ? loaded.prepare(bound.job, backend) : Executable(signature, 0);
+  return std::make_shared<Prepared>(Prepared{std::move(bound), std::move(whole), std::move(steps)});
 }
 
 }  // namespace vecc::detail

@@ -12,6 +12,7 @@
 #include <unordered_map>
 
 #include "runtime/call/bind.hpp"
+#include "runtime/call/steps.hpp"
 #include "runtime/devices/backend.hpp"
 
 namespace vecc::detail {
@@ -19,7 +20,8 @@ namespace vecc::detail {
 /// All that a call needs besides its addresses and numbers.
 struct Prepared {
   Bound bound;
-  Executable executable;
+  Executable executable;  ///< Without launches if the steps run instead.
+  Steps steps;
 };
 
 class FunctionState {
@@ -37,9 +39,14 @@ class FunctionState {
 
  private:
   struct Loaded {
+    explicit Loaded(std::unique_ptr<Instance> source);
+    /// Plans a job of this instance, and loads the kernels that it needs.
+    Executable prepare(const Job& job, Backend& backend);
+
     std::unique_ptr<Instance> instance;
     std::uint64_t fault_tag = 0;
     std::map<std::pair<Backend*, Variant>, std::shared_ptr<Kernel>> kernels;
+    std::vector<Loaded> steps;
   };
   struct KeyHash : std::hash<std::string_view> {
     using is_transparent = void;

@@ -42,6 +42,8 @@ class Instance {
       const DeviceProperties& device) const = 0;
   [[nodiscard]] virtual KernelCode code(const Variant& variant,
                                         const DeviceProperties& device) const = 0;
+  /// Its steps, if it has any; see Signature. They must not outlive it.
+  [[nodiscard]] virtual std::vector<std::unique_ptr<Instance>> steps() const = 0;
 };
 
 class KernelSource {

@@ -22,9 +22,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature::Dimension, name, input)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature::Operand, name, type, core, gathered)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature::Phase, extent, state, ordered)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature::FaultSite, location, message, value_is_unsigned)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature, name, types, dimensions, operands, input_count,
-                                   phases, element_phases, element_axes, fault_sites, cost,
-                                   has_loops)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature, name, types, dimensions, operands,
+                                                input_count, phases, element_phases, element_axes,
+                                                fault_sites, cost, has_loops, arrays, rounds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant::Operand, access, stored, packed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Variant, schedule, lanes, groups, rank,
                                                 crosses_rows, splits, strides, whole_groups,
@@ -33,7 +33,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Variant, schedule, lanes, groups
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Image, kind, architecture, offset, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Kernel, entry, variant, images)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Instance, signature, kernels)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, prototypes, instances)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Manifest, prototypes, instances, steps)
 // NOLINTEND(misc-use-internal-linkage)
 
 namespace {
@@ -97,6 +97,38 @@ void check(const Variant& variant, const Signature& signature) {
   }
 }
 
+/// Each step reads the function's inputs and earlier temporaries. It writes the next temporaries,
+/// or if it is the last, the function's outputs.
+void check_steps(const std::vector<Manifest::Instance>& steps, const Signature& function) {
+  std::vector<Signature::Operand> arrays = function.operands;
+  const auto is_output = [&](int array) {
+    return array >= function.input_count && array < std::ssize(function.operands);
+  };
+  for (const auto& [step, kernels] : steps) {
+    const bool is_last = &step == &steps.back().signature;
+    require(step.arrays.size() == step.operands.size() && step.operands.size() <= max_operands &&
+                step.input_count >= 0 && step.input_count < std::ssize(step.operands) &&
+                step.dimensions.size() == function.dimensions.size() &&
+                (!is_last || step.outputs().size() == function.outputs().size()) &&
+                ParameterLayout(step).rank_capacity() >= 2,
+            "step");
+    for (int i = 0; i < std::ssize(step.operands); ++i) {
+      const Signature::Operand& operand = step.operands[i];
+      const int array = step.arrays[i];
+      const bool writes = i >= step.input_count;
+      check(operand.type);
+      if (writes && !is_last) {
+        require(array == std::ssize(arrays), "step");
+        arrays.push_back(operand);
+      }
+      require(array >= 0 && array < std::ssize(arrays) && is_output(array) == (writes && is_last) &&
+                  operand.type == arrays[array].type && operand.core == arrays[array].core,
+              "step");
+    }
+    for (const Manifest::Kernel& kernel : kernels) check(kernel.variant, step);
+  }
+}
+
 }  // namespace
 
 std::string to_json(const Manifest& manifest) {
@@ -117,6 +149,10 @@ Manifest parse_manifest(std::string_view json) {
     check(signature, *prototype);
     for (const Manifest::Kernel& kernel : kernels) check(kernel.variant, signature);
   }
+  if (manifest.steps.empty()) manifest.steps.resize(manifest.instances.size());
+  require(manifest.steps.size() == manifest.instances.size(), "step");
+  for (std::size_t i = 0; i < manifest.steps.size(); ++i)
+    check_steps(manifest.steps[i], manifest.instances[i].signature);
   return manifest;
 }
 

@@ -34,6 +34,8 @@ struct Manifest {
 
   std::vector<Prototype> prototypes;
   std::vector<Instance> instances;
+  /// Those of each instance. A runtime that ignores them is slower, but still right.
+  std::vector<std::vector<Instance>> steps;
 };
 
 /// One line of ASCII.

@@ -61,7 +61,10 @@ struct Extent {
   friend bool operator==(const Extent&, const Extent&) = default;
 };
 
-/// A function with its types chosen.
+/// A function with its types chosen, or one of its steps.
+///
+/// A function that would repeat a reduction or loop also comes as *steps*, which give the same
+/// results when run in order. Each but the last writes temporary arrays that later ones read.
 struct Signature {
   struct Dimension {
     std::string name;
@@ -70,7 +73,7 @@ struct Signature {
   struct Operand {
     std::string name;
     DType type = DType::f32;
-    std::vector<Extent> core;  ///< An input's are each one dimension or one constant.
+    std::vector<Extent> core;  ///< A parameter's are each one dimension or one constant.
     /// An input that is read other than at the position that a phase or store is working on.
     bool gathered = false;
   };
@@ -99,6 +102,12 @@ struct Signature {
   std::vector<FaultSite> fault_sites;  ///< Site n is entry n - 1. Empty if it cannot fault.
   int cost = 0;            ///< Rough instructions for one element, with each loop's body once.
   bool has_loops = false;  ///< A thread runs a loop, or a fold that is in no phase.
+  /// Of a step, the array behind each operand: an operand of the function, or a temporary. Those
+  /// are numbered on from there, in the order in which they are written.
+  std::vector<int> arrays;
+  /// Of a step or a function with steps: the rounds of all loops in one item, as a sum of products.
+  /// A factor is empty if it depends on the item.
+  std::vector<std::vector<Extent>> rounds;
 
   [[nodiscard]] std::span<const Operand> inputs() const {
     return std::span(operands).first(static_cast<std::size_t>(input_count));

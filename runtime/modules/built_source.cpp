@@ -34,8 +34,9 @@ bool runs_on(const Image& image, const DeviceProperties& device) {
 
 class BuiltInstance : public Instance {
  public:
-  BuiltInstance(const Contents& contents, const Manifest::Instance& instance)
-      : contents_(contents), instance_(instance) {}
+  BuiltInstance(const Contents& contents, const Manifest::Instance& instance,
+                std::span<const Manifest::Instance> steps = {})
+      : contents_(contents), instance_(instance), steps_(steps) {}
 
   [[nodiscard]] const Signature& signature() const override { return instance_.signature; }
 
@@ -68,6 +69,13 @@ class BuiltInstance : public Instance {
       }
     }
     return code;
+  }
+
+  [[nodiscard]] std::vector<std::unique_ptr<Instance>> steps() const override {
+    std::vector<std::unique_ptr<Instance>> steps;
+    for (const Manifest::Instance& step : steps_)
+      steps.push_back(std::make_unique<BuiltInstance>(contents_, step));
+    return steps;
   }
 
  private:
@@ -110,6 +118,7 @@ class BuiltInstance : public Instance {
 
   const Contents& contents_;
   const Manifest::Instance& instance_;
+  std::span<const Manifest::Instance> steps_;
 };
 
 class BuiltSource : public KernelSource {
@@ -122,10 +131,11 @@ class BuiltSource : public KernelSource {
                                                       std::span<const DType> types) const override {
     const std::string& name = prototypes()[function].name;
     std::vector<std::string> held;
-    for (const Manifest::Instance& instance : contents.manifest.instances) {
+    for (std::size_t i = 0; i < contents.manifest.instances.size(); ++i) {
+      const Manifest::Instance& instance = contents.manifest.instances[i];
       if (instance.signature.name != name) continue;
       if (std::ranges::equal(instance.signature.types, types)) {
-        return std::make_unique<BuiltInstance>(contents, instance);
+        return std::make_unique<BuiltInstance>(contents, instance, contents.manifest.steps[i]);
       }
       held.push_back(instance_name(name, instance.signature.types));
     }
@@ -139,8 +149,8 @@ class BuiltSource : public KernelSource {
   Contents contents;
 };
 
-void check_images(const Contents& contents) {
-  for (const Manifest::Instance& instance : contents.manifest.instances) {
+void check_images(const Contents& contents, std::span<const Manifest::Instance> instances) {
+  for (const Manifest::Instance& instance : instances) {
     for (const Manifest::Kernel& kernel : instance.kernels) {
       for (const Image& image : kernel.images) {
         if (image.kind != Image::Kind::ptx || image.architecture <= 0 ||
@@ -167,7 +177,8 @@ std::shared_ptr<KernelSource> open_ptx(std::string text, const std::string& name
     contents.header = std::move(module.header);
     contents.owned_images = std::move(module.fragments);
     contents.images = contents.owned_images;
-    check_images(contents);
+    check_images(contents, contents.manifest.instances);
+    for (const auto& steps : contents.manifest.steps) check_images(contents, steps);
   } catch (const Error& error) {
     throw Error(fmt::format("cannot load {}: {}", name, error.what()));
   }

@@ -29,6 +29,18 @@ TEST_F(Report, ExplainWritesJson) {
                     HasSubstr(R"("bytes_moved":48,)"), HasSubstr(R"("may_fault":false})")));
 }
 
+TEST_F(Report, ExplainShowsSteps) {
+  write("s.vec", R"(fn f(n: i64) -> i64[n] {
+      let row = [sum(i ^ k for k in 0..n) for i in 0..n];
+      [sum(row * i) for i in 0..n]
+  })");
+  EXPECT_THAT(output_of("vecc explain s.vec f 1000 --device cpu"),
+              AllOf(HasSubstr("schedule  steps\n"), HasSubstr("step 1    writes 8000 bytes"),
+                    HasSubstr("step 2    writes the results")));
+  EXPECT_THAT(output_of("vecc explain s.vec f 1000 --device cpu --json"),
+              HasSubstr(R"("temporary_bytes": 8000,)"));
+}
+
 TEST_F(Report, BenchComparesWithTheCopyRate) {
   EXPECT_THAT(output_of("vecc bench k.vec add x.npy 1"),
               AllOf(HasSubstr("add<f32> on "), ContainsRegex("[0-9.]+ µs a call"),

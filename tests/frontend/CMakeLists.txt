@@ -8,7 +8,8 @@ add_executable(frontend_tests
   lowering_test.cpp
   program_test.cpp
   ranges_test.cpp
+  steps_test.cpp
   verify.cpp)
 target_link_libraries(frontend_tests PRIVATE
-  vecc_case_file vecc_frontend vecc_interface GTest::gtest_main)
+  vecc_case_file vecc_frontend vecc_interface GTest::gmock_main)
 gtest_discover_tests(frontend_tests DISCOVERY_MODE PRE_TEST)

@@ -66,6 +66,7 @@ ir::Function instantiate(const frontend::Program& program, const Call& call) {
   ir::Function function =
       program.instantiate(static_cast<int>(prototype - prototypes.begin()), types);
   verify(function);
+  std::ranges::for_each(function.steps, verify);
   return function;
 }
 

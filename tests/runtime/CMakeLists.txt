@@ -4,6 +4,7 @@ add_executable(runtime_tests
   calls_test.cpp
   cases_test.cpp
   faults_test.cpp
+  formats_test.cpp
   graph_test.cpp
   large_test.cpp
   maps_test.cpp
@@ -11,6 +12,7 @@ add_executable(runtime_tests
   plan_test.cpp
   ptx_test.cpp
   samples.cpp
+  steps_test.cpp
   targets.cpp
   teams_test.cpp)
 target_link_libraries(runtime_tests PRIVATE vecc_simulator vecc_case_file GTest::gmock_main)

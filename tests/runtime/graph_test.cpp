@@ -92,6 +92,23 @@ TEST_P(Graphs, KeepTheirTemporariesScratchAndKernels) {
   for (const Array<float>& other : others) EXPECT_THAT(other.to_vector(), Each(-7));
 }
 
+TEST_P(Graphs, KeepTheArraysBetweenSteps) {
+  const Function twice = compile(R"(fn twice(m: f32[n, n], v: f32[n]) -> f32[n] {
+      let once = [sum(m[i] * v) for i in 0..n];
+      [sum(m[i] * once) for i in 0..n]
+  })")["twice"];
+  const auto m = Array<float>::full({256, 256}, 1.0F / 128, Device::cuda());
+  const auto v = Array<float>::full({256}, 1, Device::cuda());
+  twice(m, v, {.out = v, .stream = stream});
+  capture([&] { twice(m, v, {.out = v, .stream = stream}); });
+  const auto other = Array<float>::full({256}, -7, Device::cuda());
+  launch();
+  launch();
+  stream.synchronize();
+  EXPECT_THAT(v.to_vector(), Each(64));
+  EXPECT_THAT(other.to_vector(), Each(-7));
+}
+
 TEST_P(Graphs, ReportFaultsAndRefuseHostArrays) {
   const Module kernels = module();
   const auto divisors = Array<std::int32_t>::full({5}, 2, Device::cuda());

@@ -33,6 +33,11 @@ class StandardInstance : public detail::Instance {
     oldest.vector_bytes = 16;
     return inner_->code(variant, oldest);
   }
+  [[nodiscard]] std::vector<std::unique_ptr<Instance>> steps() const override {
+    std::vector<std::unique_ptr<Instance>> steps = inner_->steps();
+    for (auto& step : steps) step = std::make_unique<StandardInstance>(std::move(step));
+    return steps;
+  }
 
  private:
   std::unique_ptr<Instance> inner_;

@@ -19,8 +19,17 @@ std::string as_text(const Explanation& plan) {
                                name_of(result.type), to_string(result.shape)));
   }
   line("schedule", plan.schedule);
-  line("variant", plan.variant);
+  if (plan.steps.empty()) line("variant", plan.variant);
   for (const std::string& reason : plan.reasons) line("why", reason);
+  for (std::size_t i = 0; i < plan.steps.size(); ++i) {
+    const Explanation::Step& step = plan.steps[i];
+    line(fmt::format("step {}", i + 1),
+         i + 1 == plan.steps.size()
+             ? "writes the results"
+             : fmt::format("writes {} bytes of temporary arrays", step.temporary_bytes));
+    line("", step.variant);
+    for (const std::string& reason : step.reasons) line("", reason);
+  }
   line("launches", plan.launch_count);
   for (const Explanation::Launch& launch : plan.launches) {
     line("", fmt::format("grid {}, block {}, {} bytes shared: {}", launch.grid, launch.block,
@@ -49,16 +58,26 @@ std::string as_json_text(const Explanation& plan) {
                         {"shared_bytes", launch.shared_bytes},
                         {"work", launch.work}});
   }
+  Json steps = Json::array();
+  for (const Explanation::Step& step : plan.steps) {
+    steps.push_back({{"schedule", step.schedule},
+                     {"variant", step.variant},
+                     {"reasons", step.reasons},
+                     {"launch_count", step.launch_count},
+                     {"temporary_bytes", step.temporary_bytes}});
+  }
   const Json whole{{"function", plan.function},
                    {"device", plan.device},
                    {"results", results},
                    {"schedule", plan.schedule},
                    {"variant", plan.variant},
                    {"reasons", plan.reasons},
+                   {"steps", steps},
                    {"launch_count", plan.launch_count},
                    {"launches", launches},
                    {"bytes_moved", plan.bytes_moved},
                    {"scratch_bytes", plan.scratch_bytes},
+                   {"temporary_bytes", plan.temporary_bytes},
                    {"may_fault", plan.may_fault}};
   return whole.dump(2) + '\n';
 }

@@ -34,17 +34,27 @@ struct Explanation {
     std::int64_t shared_bytes;
     std::string work;
   };
+  struct Step {
+    std::string schedule;
+    std::string variant;
+    std::vector<std::string> reasons;
+    std::int64_t launch_count = 0;
+    std::int64_t temporary_bytes = 0;  ///< Of the arrays that it writes for later steps.
+  };
 
   std::string function;  ///< With its types: "add<f32>".
   std::string device;
   std::vector<Result> results;
-  std::string schedule;  ///< "map", "transposed" or "team".
+  std::string schedule;  ///< "map", "transposed", "team" or "steps".
   std::string variant;
   std::vector<std::string> reasons;
+  /// In order, if the call keeps reductions or loops in temporary arrays so as not to repeat them.
+  std::vector<Step> steps;
   std::int64_t launch_count = 0;
   std::vector<Launch> launches;  ///< The first few.
   std::int64_t scratch_bytes = 0;
-  std::int64_t bytes_moved = 0;  ///< Each operand's distinct elements, once.
+  std::int64_t temporary_bytes = 0;  ///< Of all steps.
+  std::int64_t bytes_moved = 0;      ///< Each operand's distinct elements, once.
   bool may_fault = false;
 };
 

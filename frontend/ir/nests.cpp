@@ -1,0 +1,82 @@
+#include "frontend/ir/nests.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <set>
+
+#include "frontend/ir/finish.hpp"
+
+namespace vecc::ir {
+namespace {
+
+/// A body that runs once for each value of its indices.
+struct Level {
+  std::size_t outer = 0;
+  std::vector<NodeId> bound;    // Here alone, with variables.
+  std::vector<NodeId> indices;  // Here and further out.
+};
+
+struct Visit {
+  NodeId id;
+  std::size_t level;
+  bool certain;
+};
+
+// Whether the body runs a number of times that the dimensions alone decide.
+bool runs_through(const Graph& graph, NodeId binder) {
+  if (graph[binder].op == Op::loop && graph.loop(binder).condition != Builder::always) return false;
+  return !formula_of(graph, graph[graph[binder].operands[0]].operands[0]).terms.empty();
+}
+
+}  // namespace
+
+void visit_nests(Builder& builder, std::span<const Store> stores, Nodes spread,
+                 const std::function<std::optional<Nodes>(const Nest&)>& visit) {
+  const Graph& graph = builder.graph();
+  std::set<NodeId> spread_indices;
+  for (const NodeId fold : spread)
+    spread_indices.insert(graph.free_variables(fold).begin(), graph.free_variables(fold).end());
+  std::vector<Level> levels{{0, {}, {spread_indices.begin(), spread_indices.end()}}};
+
+  // The certain come first, so a node that is both counts as certain.
+  std::deque<Visit> pending;
+  const auto add = [&](Nodes ids, std::size_t level, bool certain) {
+    for (const NodeId id : ids)
+      pending.insert(certain ? pending.end() : pending.begin(), {id, level, certain});
+  };
+  for (const Store& store : stores) {
+    Level level{0, store.indices, store.indices.empty() ? levels[0].indices : store.indices};
+    std::erase_if(level.bound, [&](NodeId index) { return spread_indices.contains(index); });
+    levels.push_back(std::move(level));
+    add(nodes_of(store), levels.size() - 1, true);
+  }
+
+  std::set<std::pair<NodeId, std::size_t>> seen;
+  while (!pending.empty()) {
+    auto [id, level, certain] = pending.back();
+    pending.pop_back();
+    const Nodes free = graph.free_variables(id);
+    const auto is_free = [&](NodeId bound) { return std::ranges::binary_search(free, bound); };
+    while (level != 0 && std::ranges::none_of(levels[level].bound, is_free))
+      level = levels[level].outer;
+    if (!seen.emplace(id, level).second) continue;
+    builder.spend(1);
+
+    const Node& node = graph[id];
+    const Nodes operands = node.operands;
+    if (node.op == Op::select) {
+      add(operands.first(1), level, certain);
+      add(operands.subspan(1), level, false);
+    } else if (!is_binder(node.op)) {
+      add(operands, level, certain);
+    } else if (const auto instead = visit({id, levels[level].indices, certain})) {
+      add(*instead, level, certain);
+    } else {
+      levels.push_back({level, graph.bound_variables(id), levels[level].indices});
+      levels.back().indices.push_back(operands[0]);
+      add(operands, levels.size() - 1, certain && runs_through(graph, id));
+    }
+  }
+}
+
+}  // namespace vecc::ir

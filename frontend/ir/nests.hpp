@@ -1,0 +1,28 @@
+#pragma once
+
+// Where the schedules compute each loop and fold: as far out as its free variables allow.
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "frontend/ir/builder.hpp"
+#include "frontend/ir/function.hpp"
+
+namespace vecc::ir {
+
+/// A loop or fold, in one of the places where it is computed.
+struct Nest {
+  NodeId binder;
+  std::vector<NodeId> indices;  ///< It is computed once for each value of these.
+  bool certain;                 ///< The program asks for every one of those values.
+};
+
+/// Calls `visit` for each nest in `stores`, from the outside in. It returns the nodes that are read
+/// in place of the nest, or nothing to go inside. `spread` are the folds that get teams of their
+/// own, each of which runs the function's phases again.
+void visit_nests(Builder& builder, std::span<const Store> stores, Nodes spread,
+                 const std::function<std::optional<Nodes>(const Nest&)>& visit);
+
+}  // namespace vecc::ir

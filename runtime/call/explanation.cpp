@@ -1,0 +1,90 @@
+#include "runtime/call/explanation.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace vecc::detail {
+namespace {
+
+constexpr std::size_t launches_shown = 8;
+
+Explanation::Step describe(const Executable& executable) {
+  const auto& launches = executable.plan.launches;
+  const bool is_team = needs_team(executable.signature);
+  Explanation::Step step{is_team ? "team" : "map", {}, executable.plan.reasons};
+  if (!launches.empty()) {
+    if (!is_team) step.schedule = name_of(launches[0].variant.schedule);
+    step.variant = to_string(launches[0].variant);
+  }
+  return step;
+}
+
+void add_launches(Explanation& explanation, const Plan& plan) {
+  explanation.launch_count += std::ssize(plan.launches);
+  explanation.scratch_bytes = std::max(explanation.scratch_bytes, plan.scratch_bytes);
+  for (const Launch& launch : plan.launches) {
+    if (explanation.launches.size() == launches_shown) break;
+    explanation.launches.push_back({launch.grid, launch.block, launch.shared_bytes, launch.work});
+  }
+}
+
+void add_whole(Explanation& explanation, const Executable& executable) {
+  Explanation::Step whole = describe(executable);
+  explanation.schedule = std::move(whole.schedule);
+  explanation.variant = std::move(whole.variant);
+  explanation.reasons = std::move(whole.reasons);
+  if (!executable.signature.rounds.empty()) {
+    explanation.reasons.emplace_back(
+        "it runs in one step, since temporary arrays would not pay or not fit");
+  }
+  add_launches(explanation, executable.plan);
+}
+
+void add_steps(Explanation& explanation, const Steps& steps) {
+  explanation.schedule = "steps";
+  explanation.temporary_bytes = steps.temporary_bytes;
+  explanation.reasons.emplace_back(
+      "reductions or loops would be repeated, so their results are kept in temporary arrays");
+  if (steps.chunks > 1) {
+    explanation.reasons.push_back(
+        fmt::format("the items run in {} chunks, to keep those arrays small", steps.chunks));
+  }
+  for (const Steps::Run& run : steps.runs) {
+    if (run.step == explanation.steps.size()) {
+      explanation.steps.push_back(describe(*run.executable));
+      explanation.steps.back().temporary_bytes = steps.bytes_written[run.step];
+    }
+    explanation.steps[run.step].launch_count += std::ssize(run.executable->plan.launches);
+    add_launches(explanation, run.executable->plan);
+  }
+}
+
+}  // namespace
+
+Explanation explain(const Prepared& prepared, Device device) {
+  const Signature& signature = prepared.executable.signature;
+  Explanation explanation;
+  explanation.function = instance_name(signature.name, signature.types);
+  explanation.device = device.name();
+  explanation.may_fault = !signature.fault_sites.empty();
+  prepared.steps.runs.empty() ? add_whole(explanation, prepared.executable)
+                              : add_steps(explanation, prepared.steps);
+  for (int i = 0; i < std::ssize(signature.operands); ++i) {
+    const Placement& placement = prepared.bound.placements[i];
+    const std::string& name = signature.operands[i].name;
+    const bool is_input = i < signature.input_count;
+    explanation.bytes_moved += prepared.bound.job.bytes(i);
+    if (!is_input) explanation.results.push_back({name, placement.type, placement.shape});
+    if (placement.kind == Placement::Kind::staged) {
+      explanation.reasons.push_back(fmt::format(
+          "{} is copied {} a temporary array of {} bytes on {}",
+          is_input ? fmt::format("'{}'", name)
+                   : fmt::format("result {}", explanation.results.size()),
+          is_input ? "to" : "from", placement.elements * size_of(placement.type), device.name()));
+    }
+  }
+  return explanation;
+}
+
+}  // namespace vecc::detail

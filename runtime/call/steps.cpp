@@ -1,0 +1,233 @@
+#include "runtime/call/steps.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include <boost/container/small_vector.hpp>
+
+namespace vecc::detail {
+namespace {
+
+// Costs count rounds of a loop.
+constexpr double temporary_element_cost = 32;
+constexpr double launch_cost = 2048;
+constexpr std::int64_t shortest_guess = 256;
+
+/// Items are taken in chunks that keep each temporary within this, which still fills any device.
+constexpr std::int64_t most_chunk_bytes = std::int64_t{256} << 20;
+constexpr std::int64_t chunks_in_memory = 256;
+/// One item's temporaries cannot be cut up. They may take this share of the device's memory.
+constexpr double most_memory_share = 0.25;
+constexpr std::int64_t temporary_alignment = 256;
+
+/// A number for each batch axis.
+using Box = std::vector<std::int64_t>;
+
+double product(std::span<const Extent> factors, const Job& job, std::int64_t if_unknown) {
+  double result = 1;
+  for (const Extent& factor : factors) {
+    const std::int64_t length = factor.evaluate(job.dimensions).value_or(if_unknown);
+    result *= static_cast<double>(std::max<std::int64_t>(length, 0));
+  }
+  return result;
+}
+
+double rounds_of(const Signature& signature, const Job& job) {
+  // A loop that only the kernel can count is taken to be worth a temporary row, but no matrix.
+  std::int64_t guess = shortest_guess;
+  for (const std::int64_t length : job.dimensions)
+    guess = std::max(guess, 2 * std::min(length, INT64_MAX / 2));
+  double rounds = 0;
+  for (const auto& factors : signature.rounds) rounds += product(factors, job, guess);
+  return rounds;
+}
+
+class Planner {
+ public:
+  Planner(const Job& job, std::span<const Signature* const> steps, const DeviceProperties& device)
+      : job_(job), steps_(steps), device_(device) {
+    for (const Job::Axis& axis : job.axes) chunk_.push_back(axis.extent);
+    find_varying_axes();
+  }
+
+  [[nodiscard]] bool pays() const {
+    double cost = 0;
+    double bytes = 0;
+    for (std::size_t step = 0; step < steps_.size(); ++step) {
+      double each = rounds_of(*steps_[step], job_);
+      for (const Signature::Operand& temporary : temporaries_of(step)) {
+        const double elements = product(temporary.core, job_, 0);
+        // Kernels take the extents of their inputs to be lengths, so never negative.
+        if (elements == 0) return false;
+        each += elements * temporary_element_cost;
+        bytes += elements * size_of(temporary.type);
+      }
+      cost += launch_cost + (each * static_cast<double>(items_of(step)));
+    }
+    return bytes <= most_memory_share * static_cast<double>(device_.memory_bytes) &&
+           cost < rounds_of(*job_.signature, job_) * static_cast<double>(job_.items());
+  }
+
+  Steps plan(const std::function<Executable(std::size_t, const Job&)>& prepare) {
+    choose_chunk();
+    Steps steps;
+    place_temporaries(steps);
+    std::map<std::pair<std::size_t, Box>, std::shared_ptr<const Executable>> executables;
+    std::vector<std::optional<Box>> done(steps_.size());
+    Box origin(chunk_.size());
+    do {
+      ++steps.chunks;
+      for (std::size_t step = 0; step < steps_.size(); ++step) {
+        Box own = origin;
+        for (std::size_t axis = 0; axis < own.size(); ++axis) own[axis] *= varies_[step][axis];
+        if (std::exchange(done[step], own) == own) continue;
+        Steps::Run& run = steps.runs.emplace_back(Steps::Run{step, nullptr, {}});
+        const Job job = job_at(own, run);
+        // Chunks of one shape and alignment share a plan.
+        Box kind;
+        for (const Job::Axis& axis : job.axes) kind.push_back(axis.extent);
+        for (const Job::Operand& operand : job.operands) kind.push_back(operand.misalignment);
+        auto& executable = executables[{step, kind}];
+        if (!executable) executable = std::make_shared<Executable>(prepare(step, job));
+        run.executable = executable;
+      }
+    } while (advance(origin));
+    return steps;
+  }
+
+ private:
+  [[nodiscard]] std::span<const Signature::Operand> temporaries_of(std::size_t step) const {
+    return steps_[step]->outputs().first(step + 1 < steps_.size() ? steps_[step]->outputs().size()
+                                                                  : 0);
+  }
+
+  /// A step runs once for items that give it the same inputs.
+  void find_varying_axes() {
+    std::vector<Box> of_array(job_.operands.size());
+    for (const Job::Axis& axis : job_.axes) {
+      for (std::size_t i = 0; i < of_array.size(); ++i) of_array[i].push_back(axis.strides[i] != 0);
+    }
+    for (std::size_t step = 0; step < steps_.size(); ++step) {
+      Box& varies = varies_.emplace_back(chunk_.size(), step + 1 == steps_.size());
+      for (const int array : std::span(steps_[step]->arrays).first(steps_[step]->input_count))
+        std::ranges::transform(varies, of_array[array], varies.begin(), std::bit_or());
+      of_array.insert(of_array.end(), temporaries_of(step).size(), varies);
+    }
+  }
+
+  /// In one chunk.
+  [[nodiscard]] std::int64_t items_of(std::size_t step) const {
+    std::int64_t items = 1;
+    for (std::size_t axis = 0; axis < chunk_.size(); ++axis)
+      items *= varies_[step][axis] != 0 ? chunk_[axis] : 1;
+    return items;
+  }
+
+  void choose_chunk() {
+    const auto budget =
+        static_cast<double>(std::min(most_chunk_bytes, device_.memory_bytes / chunks_in_memory));
+    for (std::size_t step = 0; step < steps_.size(); ++step) {
+      for (const Signature::Operand& temporary : temporaries_of(step)) {
+        const double bytes = product(temporary.core, job_, 0) * size_of(temporary.type);
+        const auto most_items = static_cast<std::int64_t>(budget / bytes);
+        for (std::size_t axis = chunk_.size(); axis-- > 0 && items_of(step) > most_items;) {
+          if (varies_[step][axis] == 0) continue;
+          std::int64_t length = most_items / (items_of(step) / chunk_[axis]);
+          if (length > max_alignment) length -= length % max_alignment;
+          chunk_[axis] = std::max<std::int64_t>(length, 1);
+        }
+      }
+    }
+  }
+
+  /// Adds them to the job's operands, each in C order.
+  void place_temporaries(Steps& steps) {
+    for (std::size_t step = 0; step < steps_.size(); ++step) {
+      std::int64_t& written = steps.bytes_written.emplace_back();
+      for (const Signature::Operand& temporary : temporaries_of(step)) {
+        Job::Operand& operand = job_.operands.emplace_back();
+        operand.stored = temporary.type;
+        operand.offset =
+            divide_up(steps.temporary_bytes, temporary_alignment) * temporary_alignment;
+        std::int64_t bytes = size_of(temporary.type);
+        for (std::size_t axis = temporary.core.size(); axis-- > 0;) {
+          const std::int64_t length = *temporary.core[axis].evaluate(job_.dimensions);
+          operand.core_extents.insert(operand.core_extents.begin(), length);
+          operand.core_strides.insert(operand.core_strides.begin(), bytes);
+          bytes *= length;
+        }
+        for (std::size_t axis = 0; axis < chunk_.size(); ++axis) {
+          job_.axes[axis].strides.push_back(bytes * varies_[step][axis]);
+          if (varies_[step][axis] != 0) bytes *= chunk_[axis];
+        }
+        written += bytes;
+        steps.temporary_bytes = operand.offset + bytes;
+      }
+    }
+  }
+
+  /// The job of the run's step for the chunk at `origin`. Fills in the run's offsets.
+  Job job_at(const Box& origin, Steps::Run& run) const {
+    Job job{steps_[run.step], job_.dimensions, {}, {}};
+    for (std::size_t axis = 0; axis < chunk_.size(); ++axis) {
+      const std::int64_t length = std::min(chunk_[axis], job_.axes[axis].extent - origin[axis]);
+      job.axes.push_back({varies_[run.step][axis] != 0 ? length : 1, {}});
+    }
+    for (const int array : job.signature->arrays) {
+      std::int64_t& offset = run.offsets.emplace_back();
+      for (std::size_t axis = 0; axis < chunk_.size(); ++axis) {
+        const std::int64_t stride = job_.axes[axis].strides[array];
+        job.axes[axis].strides.push_back(stride);
+        // Each chunk uses the temporaries anew.
+        if (array < std::ssize(job_.signature->operands)) offset += origin[axis] * stride;
+      }
+      Job::Operand& operand = job.operands.emplace_back(job_.operands[array]);
+      operand.misalignment = (operand.misalignment + offset) & (max_alignment - 1);
+    }
+    return job;
+  }
+
+  bool advance(Box& origin) const {
+    for (std::size_t axis = 0; axis < origin.size(); ++axis) {
+      origin[axis] += chunk_[axis];
+      if (origin[axis] < job_.axes[axis].extent) return true;
+      origin[axis] = 0;
+    }
+    return false;
+  }
+
+  Job job_;
+  std::span<const Signature* const> steps_;
+  const DeviceProperties& device_;
+  Box chunk_;
+  std::vector<Box> varies_;  // For each step: 1 on the axes along which its items differ, else 0.
+};
+
+}  // namespace
+
+Steps plan_steps(const Job& job, std::span<const Signature* const> steps,
+                 const DeviceProperties& device,
+                 const std::function<Executable(std::size_t, const Job&)>& prepare) {
+  if (steps.empty()) return {};
+  Planner planner(job, steps, device);
+  return planner.pays() ? planner.plan(prepare) : Steps{};
+}
+
+void run_steps(const Steps& steps, std::span<const Binding> bindings, Backend& backend,
+               const Stream& stream) {
+  const std::shared_ptr<Buffer> buffer = backend.allocate(steps.temporary_bytes, stream);
+  const Binding temporaries{reinterpret_cast<std::uint64_t>(buffer->address), &buffer};
+  for (const Steps::Run& run : steps.runs) {
+    boost::container::small_vector<Binding, 8> own;
+    for (const int array : run.executable->signature.arrays) {
+      Binding binding = array < std::ssize(bindings) ? bindings[array] : temporaries;
+      binding.base += run.offsets[own.size()];
+      own.push_back(binding);
+    }
+    backend.run(*run.executable, {own.data(), own.size()}, stream);
+  }
+}
+
+}  // namespace vecc::detail
