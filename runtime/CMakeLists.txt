@@ -36,6 +36,8 @@ add_library(vecc_runtime_objects OBJECT
   cuda/gpu_backend.cpp
   cuda/gpu_kernel.cpp
   cuda/gpu_marker.cpp
+  cuda/launches.cpp
+  cuda/pinned_buffer.cpp
   cuda/queue.cpp
   cuda/queues.cpp
   devices/backend.cpp

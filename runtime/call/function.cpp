@@ -124,7 +124,7 @@ class Operands {
   std::vector<AnyArray> run() {
     const std::span bindings(bindings_.data(), bindings_.size());
     if (!prepared_.executable.kernels.empty()) {
-      device_.backend().run(prepared_.executable, bindings, options_.stream);
+      device_.backend().run(prepared_.executable, bindings, options_.stream, {});
     } else if (!prepared_.steps.runs.empty()) {
       detail::run_steps(prepared_.steps, bindings, device_.backend(), options_.stream);
     }

@@ -226,7 +226,7 @@ void run_steps(const Steps& steps, std::span<const Binding> bindings, Backend& b
       binding.base += run.offsets[own.size()];
       own.push_back(binding);
     }
-    backend.run(*run.executable, {own.data(), own.size()}, stream);
+    backend.run(*run.executable, {own.data(), own.size()}, stream, {});
   }
 }
 

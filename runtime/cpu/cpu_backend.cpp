@@ -87,8 +87,8 @@ class CpuBackend : public Backend {
     return kernel;
   }
 
-  void run(const Executable& executable, std::span<const Binding> bindings,
-           const Stream&) override {
+  void run(const Executable& executable, std::span<const Binding> bindings, const Stream&,
+           const Portion&) override {
     const Plan& plan = executable.plan;
     std::vector<std::uint64_t> scratch(plan.scratch_bytes / sizeof(std::uint64_t));
     std::vector<std::uint32_t> tickets(plan.tickets);

@@ -11,50 +11,53 @@
 #include <cudaTypedefs.h>
 
 // Each entry: our name, the driver's name, and the version whose signature we call.
-#define VECC_DRIVER_FUNCTIONS(X)                            \
-  X(init, cuInit, 2000)                                     \
-  X(error_name, cuGetErrorName, 6000)                       \
-  X(error_string, cuGetErrorString, 6000)                   \
-  X(device_count, cuDeviceGetCount, 2000)                   \
-  X(device_get, cuDeviceGet, 2000)                          \
-  X(device_name, cuDeviceGetName, 2000)                     \
-  X(device_attribute, cuDeviceGetAttribute, 2000)           \
-  X(device_memory, cuDeviceTotalMem, 3020)                  \
-  X(context_retain, cuDevicePrimaryCtxRetain, 7000)         \
-  X(context_get, cuCtxGetCurrent, 4000)                     \
-  X(context_set, cuCtxSetCurrent, 4000)                     \
-  X(context_synchronize, cuCtxSynchronize, 2000)            \
-  X(module_load, cuModuleLoadDataEx, 2010)                  \
-  X(module_unload, cuModuleUnload, 2000)                    \
-  X(module_function, cuModuleGetFunction, 2000)             \
-  X(function_attribute, cuFuncGetAttribute, 2020)           \
-  X(function_set, cuFuncSetAttribute, 9000)                 \
-  X(launch, cuLaunchKernelEx, 11060)                        \
-  X(memory_info, cuMemGetInfo, 3020)                        \
-  X(allocate, cuMemAlloc, 3020)                             \
-  X(free, cuMemFree, 3020)                                  \
-  X(host_allocate, cuMemHostAlloc, 2020)                    \
-  X(pool_create, cuMemPoolCreate, 11020)                    \
-  X(pool_set, cuMemPoolSetAttribute, 11020)                 \
-  X(pool_allocate, cuMemAllocFromPoolAsync, 11020)          \
-  X(pool_free, cuMemFreeAsync, 11020)                       \
-  X(copy, cuMemcpyAsync, 4000)                              \
-  X(fill, cuMemsetD8Async, 3020)                            \
-  X(stream_create, cuStreamCreate, 2000)                    \
-  X(stream_destroy, cuStreamDestroy, 4000)                  \
-  X(stream_id, cuStreamGetId, 12000)                        \
-  X(stream_synchronize, cuStreamSynchronize, 2000)          \
-  X(stream_wait, cuStreamWaitEvent, 3020)                   \
-  X(capture_info, cuStreamGetCaptureInfo, 11030)            \
-  X(capture_status, cuStreamIsCapturing, 10000)             \
-  X(capture_mode, cuThreadExchangeStreamCaptureMode, 10010) \
-  X(user_object_create, cuUserObjectCreate, 11030)          \
-  X(graph_retain, cuGraphRetainUserObject, 11030)           \
-  X(event_query, cuEventQuery, 2000)                        \
-  X(event_synchronize, cuEventSynchronize, 2000)            \
-  X(event_elapsed, cuEventElapsedTime, 2000)                \
-  X(event_create, cuEventCreate, 2000)                      \
-  X(event_destroy, cuEventDestroy, 4000)                    \
+#define VECC_DRIVER_FUNCTIONS(X)                                  \
+  X(init, cuInit, 2000)                                           \
+  X(error_name, cuGetErrorName, 6000)                             \
+  X(error_string, cuGetErrorString, 6000)                         \
+  X(device_count, cuDeviceGetCount, 2000)                         \
+  X(device_get, cuDeviceGet, 2000)                                \
+  X(device_name, cuDeviceGetName, 2000)                           \
+  X(device_attribute, cuDeviceGetAttribute, 2000)                 \
+  X(device_memory, cuDeviceTotalMem, 3020)                        \
+  X(context_retain, cuDevicePrimaryCtxRetain, 7000)               \
+  X(context_get, cuCtxGetCurrent, 4000)                           \
+  X(context_set, cuCtxSetCurrent, 4000)                           \
+  X(context_synchronize, cuCtxSynchronize, 2000)                  \
+  X(module_load, cuModuleLoadDataEx, 2010)                        \
+  X(module_unload, cuModuleUnload, 2000)                          \
+  X(module_function, cuModuleGetFunction, 2000)                   \
+  X(function_attribute, cuFuncGetAttribute, 2020)                 \
+  X(function_set, cuFuncSetAttribute, 9000)                       \
+  X(launch, cuLaunchKernelEx, 11060)                              \
+  X(memory_info, cuMemGetInfo, 3020)                              \
+  X(allocate, cuMemAlloc, 3020)                                   \
+  X(free, cuMemFree, 3020)                                        \
+  X(host_allocate, cuMemHostAlloc, 2020)                          \
+  X(host_free, cuMemFreeHost, 2000)                               \
+  X(pointer_attributes, cuPointerGetAttributes, 7000)             \
+  X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050) \
+  X(pool_create, cuMemPoolCreate, 11020)                          \
+  X(pool_set, cuMemPoolSetAttribute, 11020)                       \
+  X(pool_allocate, cuMemAllocFromPoolAsync, 11020)                \
+  X(pool_free, cuMemFreeAsync, 11020)                             \
+  X(copy, cuMemcpyAsync, 4000)                                    \
+  X(fill, cuMemsetD8Async, 3020)                                  \
+  X(stream_create, cuStreamCreate, 2000)                          \
+  X(stream_destroy, cuStreamDestroy, 4000)                        \
+  X(stream_id, cuStreamGetId, 12000)                              \
+  X(stream_synchronize, cuStreamSynchronize, 2000)                \
+  X(stream_wait, cuStreamWaitEvent, 3020)                         \
+  X(capture_info, cuStreamGetCaptureInfo, 11030)                  \
+  X(capture_status, cuStreamIsCapturing, 10000)                   \
+  X(capture_mode, cuThreadExchangeStreamCaptureMode, 10010)       \
+  X(user_object_create, cuUserObjectCreate, 11030)                \
+  X(graph_retain, cuGraphRetainUserObject, 11030)                 \
+  X(event_query, cuEventQuery, 2000)                              \
+  X(event_synchronize, cuEventSynchronize, 2000)                  \
+  X(event_elapsed, cuEventElapsedTime, 2000)                      \
+  X(event_create, cuEventCreate, 2000)                            \
+  X(event_destroy, cuEventDestroy, 4000)                          \
   X(event_record, cuEventRecord, 2000)
 
 namespace vecc::detail {

@@ -8,10 +8,15 @@
 #include "runtime/cuda/device_buffer.hpp"
 #include "runtime/cuda/gpu_kernel.hpp"
 #include "runtime/cuda/gpu_marker.hpp"
+#include "runtime/cuda/launches.hpp"
+#include "runtime/cuda/pinned_buffer.hpp"
 #include "runtime/devices/faults.hpp"
 
 namespace vecc::detail {
 namespace {
+
+/// Watchdogs allow 2 to 5 seconds, and the display stands still for as long as a launch takes.
+constexpr double watchdog_budget_seconds = 0.1;
 
 struct StartedList {
   std::mutex mutex;
@@ -55,12 +60,19 @@ void before_use(const std::shared_ptr<Buffer>& owner, const std::shared_ptr<GpuQ
   writes ? buffer.before_write(queue) : buffer.before_read(queue);
 }
 
+void refuse_capture(const GpuQueue& queue) {
+  if (!queue.is_captured()) return;
+  throw Error(
+      "a graph cannot capture a copy to or from the host; put the arrays on the device first");
+}
+
 class GpuBackend : public Backend {
  public:
   GpuBackend(const Driver& driver, int ordinal) : driver_(driver) {
     driver.check(driver.device_get(&device_, ordinal), "finding the device");
     name = fmt::format("cuda:{}", ordinal);
     properties = read_properties(driver, device_);
+    if (properties.has_watchdog) launch_budget = watchdog_budget_seconds;
   }
 
   std::shared_ptr<Buffer> allocate(std::size_t bytes, const Stream& stream) override {
@@ -76,8 +88,8 @@ class GpuBackend : public Backend {
                                        static_cast<int>(properties.max_shared_bytes));
   }
 
-  void run(const Executable& executable, std::span<const Binding> bindings,
-           const Stream& stream) override {
+  void run(const Executable& executable, std::span<const Binding> bindings, const Stream& stream,
+           const Portion& portion) override {
     Enqueueing on(*this, stream);
     for (int i = 0; i < std::ssize(bindings); ++i) {
       if (bindings[i].owner != nullptr)
@@ -85,23 +97,12 @@ class GpuBackend : public Backend {
     }
     // A call that waits has a slot of its own, so that it hears of no other thread's fault.
     const bool waits = executable.fault_tag != 0 && !is_given(stream);
-    Workspace workspace = on.queue->workspace(executable.plan);
     FaultSlot slot;
     if (executable.fault_tag != 0) {
       slot = waits ? context().take_fault_slot() : on.queue->fault_slot();
     }
-    workspace.fault_lock = slot.lock;
-    workspace.fault_record = reinterpret_cast<std::uint64_t>(slot.record);
-
-    CUresult result = CUDA_SUCCESS;
-    ParameterWords words;
-    for (std::size_t i = 0; i < executable.kernels.size() && result == CUDA_SUCCESS; ++i) {
-      const Launch& launch = executable.plan.launches[i];
-      fill_parameters(executable, launch, bindings, workspace, words);
-      result =
-          static_cast<const GpuKernel&>(*executable.kernels[i]).launch(launch, words, *on.queue);
-      if (on.queue->is_captured()) on.queue->keep(executable.kernels[i]);
-    }
+    CUresult result =
+        Launches{executable, bindings, portion, *on.queue, slot, [&] { return on.wait(); }}.enqueue();
     on.queue->enqueued();
     std::optional<FaultRecord> fault;
     if (waits) {
@@ -121,10 +122,7 @@ class GpuBackend : public Backend {
     const bool downloads = !to.device().is_gpu();
     const bool uploads = !from.device().is_gpu();
     const bool crosses = downloads || uploads;
-    if (crosses && on.queue->is_captured()) {
-      throw Error(
-          "a graph cannot capture a copy to or from the host; put the arrays on the device first");
-    }
+    if (crosses) refuse_capture(*on.queue);
     if (!uploads) before_use(from.buffer(), on.queue, false);
     if (!downloads) before_use(to.buffer(), on.queue, true);
 
@@ -142,6 +140,41 @@ class GpuBackend : public Backend {
       on.queue->report_fault();
       started().queues.report_streamless_faults();
     }
+  }
+
+  std::int64_t free_bytes() override {
+    const Enqueueing on(*this, {});
+    std::size_t free = 0;
+    std::size_t total = 0;
+    driver_.check(driver_.memory_info(&free, &total), "measuring free memory");
+    return static_cast<std::int64_t>(free);
+  }
+
+  std::shared_ptr<Buffer> allocate_pinned(std::size_t bytes) override {
+    const Context::Scope scope(context());
+    return std::make_shared<PinnedBuffer>(context(), bytes);
+  }
+
+  bool is_pinned(const AnyArray& array) override {
+    const Context::Scope scope(context());
+    return detail::is_pinned(driver_, array.address(), array.size() * size_of(array.type()));
+  }
+
+  void start_copy(const AnyArray& to, const AnyArray& from, const Stream& stream) override {
+    const Enqueueing on(*this, stream);
+    const bool uploads = to.device().is_gpu();
+    before_use((uploads ? to : from).buffer(), on.queue, uploads);
+    driver_.check(driver_.copy(reinterpret_cast<CUdeviceptr>(to.address()),
+                               reinterpret_cast<CUdeviceptr>(from.address()),
+                               from.size() * size_of(from.type()), on.queue->handle()),
+                  "copying an array");
+    on.queue->enqueued();
+  }
+
+  void await_for_host_work(const Stream& stream) override {
+    Enqueueing on(*this, stream);
+    refuse_capture(*on.queue);
+    driver_.check(on.wait(), "waiting for a stream");
   }
 
   std::shared_ptr<Marker> mark(const Stream& stream) override {

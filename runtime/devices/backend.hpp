@@ -2,7 +2,9 @@
 
 // What the rest of the runtime needs from a device.
 
+#include <atomic>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -82,6 +84,18 @@ struct Workspace {
   std::uint64_t fault_record = 0;
 };
 
+/// Hears of the share of some work that is done. It may be empty.
+using Progress = std::function<void(double)>;
+
+/// What one `run` does of its executable.
+struct Portion {
+  /// Unless `end` is 0: only this stage, over these positions, of a plan that was made for ranges.
+  int stage = 0;
+  std::int64_t first = 0;
+  std::int64_t end = 0;
+  Progress progress{};
+};
+
 using ParameterWords = std::array<std::uint64_t, max_parameter_words>;
 
 /// Completes the parameters of one of the executable's launches.
@@ -97,13 +111,29 @@ class Backend {
   std::string name;
   DeviceProperties properties;
   Tuning tuning;
+  /// See Device.
+  std::atomic<std::int64_t> memory_limit = 0;
+  std::atomic<double> launch_budget = 0;
 
   virtual std::shared_ptr<Buffer> allocate(std::size_t bytes, const Stream& stream) = 0;
   virtual std::shared_ptr<Kernel> load(const KernelCode& code) = 0;
   virtual void run(const Executable& executable, std::span<const Binding> bindings,
-                   const Stream& stream) = 0;
+                   const Stream& stream, const Portion& portion) = 0;
   /// Copies between contiguous arrays of one type and size. Each is on this device or the host.
   virtual void copy(const AnyArray& to, const AnyArray& from, const Stream& stream) = 0;
+
+  // What streaming needs, which only a GPU is asked for.
+
+  /// What `allocate` could still give, within the memory limit.
+  virtual std::int64_t free_bytes() { return 0; }
+  /// Host memory that the device can copy to and from by itself.
+  virtual std::shared_ptr<Buffer> allocate_pinned(std::size_t) { return nullptr; }
+  /// Whether all of a contiguous host array is such memory, whoever allocated it.
+  virtual bool is_pinned(const AnyArray&) { return false; }
+  /// `copy` without waiting. One side is pinned, and must stay as it is until the stream is done.
+  virtual void start_copy(const AnyArray&, const AnyArray&, const Stream&) {}
+  /// Waits for a stream and reports no fault. Throws Error if it is being captured in a graph.
+  virtual void await_for_host_work(const Stream&) {}
 
   virtual std::shared_ptr<Marker> mark(const Stream& stream) = 0;
   /// Null where streams mean nothing.

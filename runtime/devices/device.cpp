@@ -54,6 +54,17 @@ std::string Device::name() const { return backend_->name; }
 const DeviceProperties& Device::properties() const { return backend_->properties; }
 void Device::synchronize() const { backend_->synchronize_all(); }
 
+void Device::set_memory_limit(std::int64_t bytes) const {
+  if (bytes < 0) throw Error(fmt::format("a memory limit cannot be negative, as {} is", bytes));
+  backend_->memory_limit = bytes;
+}
+
+void Device::set_launch_budget(double seconds) const {
+  if (!(seconds >= 0))
+    throw Error(fmt::format("a launch budget is 0 or more seconds, not {}", seconds));
+  backend_->launch_budget = seconds;
+}
+
 Stream::Stream(Device device)
     : owned_(device.backend().create_queue()),
       handle_(owned_ ? owned_->handle() : nullptr),

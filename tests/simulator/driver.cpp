@@ -181,6 +181,9 @@ detail::Driver make_driver() {
   d.host_allocate = [](void** address, std::size_t bytes, unsigned) {
     return allocate(reinterpret_cast<CUdeviceptr*>(address), bytes);
   };
+  d.host_free = [](void* address) { return release(reinterpret_cast<CUdeviceptr>(address)); };
+  d.pointer_attributes = succeed;
+  d.occupancy = [](int* blocks, CUfunction, int, std::size_t) { return give(blocks, 2); };
   d.pool_create = [](CUmemoryPool* pool, const CUmemPoolProps*) { return new_handle(pool); };
   d.pool_set = succeed;
   d.pool_allocate = [](CUdeviceptr* address, std::size_t bytes, CUmemoryPool, CUstream) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <optional>
 #include <type_traits>
@@ -99,6 +100,9 @@ struct Options {
   /// Where to compute. The default is the GPU that holds an operand, else Device::automatic().
   std::optional<Device> device{};
   Stream stream{};
+  /// Told the share that is done, from 0 to 1, on the calling thread, now and then while a long
+  /// call is running. What it throws ends the call.
+  std::function<void(double)> progress{};
 };
 
 }  // namespace vecc

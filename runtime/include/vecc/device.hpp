@@ -54,6 +54,12 @@ class Device {
   /// Waits for all work on the device. Throws any run-time fault not yet reported.
   void synchronize() const;
 
+  /// The most memory that vecc takes on this GPU from now on, or 0 for all of it.
+  void set_memory_limit(std::int64_t bytes) const;
+  /// Cuts work on this GPU into launches of at most about this long, or with 0 does not.
+  /// It starts as 0, or as a tenth of a second where the GPU has a watchdog.
+  void set_launch_budget(double seconds) const;
+
   [[nodiscard]] detail::Backend& backend() const { return *backend_; }
   friend bool operator==(Device, Device) = default;
 
