@@ -158,7 +158,9 @@ std::string AheadOfTime::library(const std::string& symbol, const std::vector<in
     for (const detail::KernelCode& made :
          std::span(code).subspan(i * architectures.size(), architectures.size())) {
       if (made.ptx.empty()) continue;
-      kernel.images.push_back(append(images, Kind::ptx, made.architecture, made.ptx));
+      kernel.images.push_back(
+          deflate ? append(images, Kind::deflated_ptx, made.architecture, deflate(made.ptx))
+                  : append(images, Kind::ptx, made.architecture, made.ptx));
       if (!made.cubin.empty())
         kernel.images.push_back(append(images, Kind::cubin, made.architecture, made.cubin));
     }

@@ -35,6 +35,8 @@ class AheadOfTime {
   [[nodiscard]] const detail::Manifest& contents() const { return contents_; }
 
   Variants variants = detail::standard_variants;
+  /// If set, a library holds its PTX as this function deflates it.
+  std::function<std::string(const std::string&)> deflate;
 
  private:
   struct Planned {

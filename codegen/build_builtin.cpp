@@ -3,13 +3,37 @@
 #include <fstream>
 #include <iostream>
 
+#include <boost/beast/zlib/deflate_stream.hpp>
+
 #include "codegen/ahead_of_time.hpp"
 #include "runtime/interface/read_file.hpp"
+
+namespace {
+
+std::string deflated(const std::string& text) {
+  namespace zlib = boost::beast::zlib;
+  zlib::deflate_stream stream;
+  stream.reset(/*level=*/9, /*windowBits=*/15, /*memLevel=*/9, zlib::Strategy::normal);
+  std::string bytes(stream.upper_bound(text.size()), '\0');
+  zlib::z_params ends;
+  ends.next_in = text.data();
+  ends.avail_in = text.size();
+  ends.next_out = bytes.data();
+  ends.avail_out = bytes.size();
+  boost::beast::error_code status;
+  stream.write(ends, zlib::Flush::finish, status);
+  if (status != zlib::error::end_of_stream) throw boost::beast::system_error(status);
+  // Beast's inflater may look two bytes past the last code.
+  return bytes.substr(0, ends.total_out).append(2, '\0');
+}
+
+}  // namespace
 
 int main(int count, char** arguments) try {
   if (count != 3) throw std::invalid_argument("usage: vecc_build_builtin SOURCE OBJECT");
   using namespace vecc;
   codegen::AheadOfTime compiled;
+  compiled.deflate = deflated;  // Every program carries this PTX, and loads little of it.
   // Conversions are many and rarely needed, so each gets one small variant that serves every call.
   compiled.variants = [](const detail::Signature& signature, const detail::Tuning& tuning) {
     std::vector<detail::Variant> variants = detail::standard_variants(signature, tuning);

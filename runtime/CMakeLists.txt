@@ -45,6 +45,7 @@ add_library(vecc_runtime_objects OBJECT
   devices/event.cpp
   devices/faults.cpp
   modules/built_source.cpp
+  modules/inflate.cpp
   modules/module.cpp
   plan/access.cpp
   plan/job.cpp

@@ -16,7 +16,8 @@ inline constexpr int module_format = 1;
 
 struct Manifest {
   struct Image {
-    enum class Kind : std::uint8_t { ptx, cubin, host };
+    /// Only the runtime's own library has deflated PTX.
+    enum class Kind : std::uint8_t { ptx, cubin, host, deflated_ptx };
     Kind kind = Kind::ptx;
     int architecture = 0;      ///< For host code, the bytes in a vector that it needs.
     std::uint64_t offset = 0;  ///< Into the images; for host code, into the table of functions.

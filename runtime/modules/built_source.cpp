@@ -8,6 +8,7 @@
 #include <vecc/error.hpp>
 
 #include "runtime/interface/ptx_module.hpp"
+#include "runtime/modules/inflate.hpp"
 
 namespace vecc::detail {
 namespace {
@@ -25,11 +26,15 @@ struct Contents {
   const char* type_advice = nullptr;
 };
 
+bool is_ptx(const Image& image) {
+  return image.kind == Image::Kind::ptx || image.kind == Image::Kind::deflated_ptx;
+}
+
 bool runs_on(const Image& image, const DeviceProperties& device) {
   if (image.kind == Image::Kind::host) {
     return device.architecture == 0 && image.architecture <= device.vector_bytes;
   }
-  return image.kind == Image::Kind::ptx && image.architecture <= device.architecture;
+  return is_ptx(image) && image.architecture <= device.architecture;
 }
 
 class BuiltInstance : public Instance {
@@ -60,8 +65,9 @@ class BuiltInstance : public Instance {
       return code;
     }
     code.architecture = image->architecture;
+    const std::string_view stored = contents_.images.substr(image->offset, image->size);
     code.ptx = contents_.header;
-    code.ptx += contents_.images.substr(image->offset, image->size);
+    code.ptx += image->kind == Image::Kind::ptx ? std::string(stored) : inflated(stored);
     for (const Image& cubin : kernel->images) {
       if (cubin.kind == Image::Kind::cubin && cubin.architecture == image->architecture &&
           cubin.architecture / 10 == device.architecture / 10) {
@@ -106,8 +112,7 @@ class BuiltInstance : public Instance {
     std::set<std::string> held;
     for (const Manifest::Kernel& kernel : instance_.kernels) {
       for (const Image& image : kernel.images) {
-        if (image.kind == Image::Kind::ptx)
-          held.insert(fmt::format("PTX for sm_{} and later", image.architecture));
+        if (is_ptx(image)) held.insert(fmt::format("PTX for sm_{} and later", image.architecture));
       }
     }
     throw Error(

@@ -9,6 +9,8 @@
 #include "tests/runtime/samples.hpp"
 #include "tests/runtime/targets.hpp"
 
+extern "C" const vecc::detail::EmbeddedLibrary vecc_library_builtin;
+
 namespace vecc::testing {
 namespace {
 
@@ -26,6 +28,25 @@ TEST(Formats, TheFirstStillLoads) {
   const DeviceProperties gpu{.model = "", .architecture = 90};
   EXPECT_THAT(gap->code(gap->offered(gpu)->back(), gpu).ptx, HasSubstr(".entry vecc_gap_map"));
   EXPECT_TRUE(gap->steps().empty());
+}
+
+TEST(Formats, TheRuntimesOwnPtxInflatesWhole) {
+  const auto source = detail::open_library(vecc_library_builtin);
+  const DeviceProperties gpu{.model = "", .architecture = 50};
+  std::size_t bytes = 0;
+  for (int i = 0; i < std::ssize(source->prototypes()); ++i) {
+    for (const DType type : source->prototypes()[i].type_parameters[0].allowed) {
+      const auto instance = source->instantiate(i, {&type, 1});
+      const std::vector<detail::Variant> variants = *instance->offered(gpu);
+      for (const detail::Variant& variant : variants) {
+        const detail::KernelCode code = instance->code(variant, gpu);
+        EXPECT_THAT(code.ptx, HasSubstr(".entry " + code.entry + "("));
+        EXPECT_TRUE(code.ptx.starts_with(".version") && code.ptx.ends_with("}\n")) << code.entry;
+        bytes += code.ptx.size();
+      }
+    }
+  }
+  EXPECT_GT(bytes, 3 * vecc_library_builtin.images_size);
 }
 
 TEST(GpuFormats, TheFirstStillRuns) {
