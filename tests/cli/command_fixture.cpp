@@ -45,12 +45,15 @@ CommandTest::~CommandTest() {
   fs::remove_all(root_, ignored);
 }
 
-Outcome CommandTest::shell(const std::string& command) const {
+std::string CommandTest::prelude() const {
   const fs::path programs = fs::read_symlink("/proc/self/exe").parent_path();
-  const std::string script = fmt::format(
-      "export PATH='{0}':\"$PATH\" VECC_CACHE_DIR='{1}/cache'; cd '{2}' &&"
-      "({3}\n) </dev/null >'{1}/out' 2>'{1}/err'",
-      programs.string(), root_.string(), directory_.string(), command);
+  return fmt::format("export PATH='{}':\"$PATH\" VECC_CACHE_DIR='{}/cache'; cd '{}' && ",
+                     programs.string(), root_.string(), directory_.string());
+}
+
+Outcome CommandTest::shell(const std::string& command) const {
+  const std::string script = fmt::format("{0}({1}\n) </dev/null >'{2}/out' 2>'{2}/err'", prelude(),
+                                         command, root_.string());
   const int status = std::system(script.c_str());  // NOLINT(bugprone-command-processor)
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents(root_ / "out"),
           contents(root_ / "err")};

@@ -23,6 +23,8 @@ class CommandTest : public testing::Test {
   CommandTest();
   ~CommandTest() override;
 
+  /// What a script must begin with to run in that directory with that vecc.
+  std::string prelude() const;
   Outcome shell(const std::string& command) const;
   /// The standard output of a command that must succeed and be silent on standard error.
   std::string output_of(const std::string& command) const;

@@ -48,6 +48,17 @@ TEST_F(Report, BenchComparesWithTheCopyRate) {
   expect_failure("vecc bench k.vec quotient 1 0", 1, "zero");
 }
 
+TEST_F(Report, LimitsTakeUnits) {
+  for (const std::string command : {"run", "explain", "bench"}) {
+    output_of("vecc " + command + " k.vec add x.npy 1 --memory-limit 256MB --launch-budget 50ms");
+  }
+  result_of("add 1 2 --memory-limit 2GiB --launch-budget 0");
+  expect_failure(on_cpu("add 1 2 --memory-limit 5parsecs"), 2, "--memory-limit: parsecs unit");
+  expect_failure(on_cpu("add 1 2 --memory-limit -5"), 2, "--memory-limit: it cannot be negative");
+  expect_failure(on_cpu("add 1 2 --launch-budget=-1ms"), 2, "cannot be negative");
+  expect_failure(on_cpu("add 1 2 --launch-budget 3MB"), 2, "--launch-budget: mb unit");
+}
+
 TEST_F(Report, DevicesSaysWhyThereIsNoGpu) {
   EXPECT_THAT(output_of("CUDA_VISIBLE_DEVICES= vecc devices"),
               ContainsRegex("^cpu +.* threads.*\nNo GPU: .+"));

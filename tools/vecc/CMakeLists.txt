@@ -16,7 +16,10 @@ add_executable(vecc
   npy_file.cpp
   npy_header.cpp
   output_file.cpp
+  progress_bar.cpp
   run.cpp
-  signals.cpp)
+  scratch.cpp
+  signals.cpp
+  staging.cpp)
 target_link_libraries(vecc PRIVATE vecc_tool_support CLI11::CLI11 nlohmann_json::nlohmann_json)
 add_executable(vecc::command ALIAS vecc)

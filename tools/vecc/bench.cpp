@@ -33,19 +33,25 @@ double copy_rate(Device device) {
 void bench_call(const CallRequest& request) {
   Call call(request);
   const Device device = *call.options.device;
+  // A memory limit is there to time arrays that do not fit.
+  const bool streams = device.is_gpu() && request.limits.memory_bytes > 0;
   for (const Explanation::Result& result : call.explain().results) {
-    call.options.out.push_back(AnyArray::empty(result.type, result.shape, device));
+    call.options.out.push_back(
+        AnyArray::empty(result.type, result.shape, streams ? Device::cpu() : device));
   }
   for (Argument& argument : call.arguments) {
-    if (const AnyArray* array = argument.array()) argument = resident_copy(*array, device);
+    if (argument.array() != nullptr && !streams)
+      argument = resident_copy(*argument.array(), device);
   }
   const Explanation plan = call.explain();
   const double seconds =
       seconds_per_call([&] { std::ignore = call.run(); }, [&] { device.synchronize(); });
   const double rate = static_cast<double>(plan.bytes_moved) / seconds;
+  DeviceLimits().apply_to(device);
   const double limit = copy_rate(device);
   print(fmt::format("{} on {} ({})\n", plan.function, device.name(), device.properties().model));
-  print(fmt::format("{:.1f} µs a call, {} bytes moved\n", seconds * 1e6, plan.bytes_moved));
+  print(fmt::format("{:.1f} µs a call, {} bytes moved{}\n", seconds * 1e6, plan.bytes_moved,
+                    streams ? " from and to host memory" : ""));
   print(fmt::format("{:.1f} GB/s, {:.0f}% of the device's copy rate of {:.1f} GB/s\n", rate / 1e9,
                     100 * rate / limit, limit / 1e9));
 }

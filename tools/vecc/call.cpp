@@ -32,6 +32,7 @@ Call::Call(const CallRequest& request) : function(open_module(request.module)[re
   options.keepdims = request.keepdims;
   // Last, so that a mistake above is reported without waiting for the driver to start.
   options.device = Device::named(request.device);
+  request.limits.apply_to(*options.device);
 }
 
 }  // namespace vecc::cli

@@ -8,6 +8,7 @@
 
 #include "tools/vecc/commands.hpp"
 #include "tools/vecc/cursor.hpp"
+#include "tools/vecc/limit_options.hpp"
 #include "tools/vecc/literal.hpp"
 #include "tools/vecc/standard_streams.hpp"
 #include "tools/vecc/usage_error.hpp"
@@ -97,6 +98,7 @@ CLI::App* add_call_command(CLI::App& app, const char* name, const char* summary,
       ->each([&](const std::string& text) { request.axis = parse_axes(text); })
       ->type_name("A[,B]|all");
   command->add_flag("--keepdims", request.keepdims, "Keep length 1 on the reduced axes");
+  add_limit_options(*command, request.limits);
   return command;
 }
 

@@ -8,6 +8,7 @@
 #include <vecc/argument.hpp>
 
 #include "codegen/compiler.hpp"
+#include "tools/vecc/device_limits.hpp"
 
 namespace vecc::cli {
 
@@ -36,6 +37,7 @@ struct CallRequest {
   std::string device = "auto";
   Axes axis;
   bool keepdims = false;
+  DeviceLimits limits;
 };
 
 void compile_file(const CompileRequest& request);

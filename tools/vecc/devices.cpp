@@ -14,9 +14,10 @@ std::string describe(Device device) {
       device.is_gpu()
           ? fmt::format("sm_{}, {} multiprocessors", properties.architecture, properties.processors)
           : fmt::format("{} threads", properties.processors);
+  const char* watchdog = properties.has_watchdog ? ", display watchdog" : ", no watchdog";
   return fmt::format("{:<8}{}, {}, {:.1f} GiB{}\n", device.name(), properties.model, processors,
                      static_cast<double>(properties.memory_bytes) / (1 << 30),
-                     properties.has_watchdog ? ", display watchdog" : "");
+                     device.is_gpu() ? watchdog : "");
 }
 
 }  // namespace

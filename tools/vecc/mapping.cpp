@@ -22,8 +22,18 @@ bool Descriptor::reset(int number) {
 bool Mapping::map(const Descriptor& file, std::size_t size, bool writable) {
   unmap();
   if (size == 0) return true;
-  void* address = mmap(nullptr, size, writable ? PROT_READ | PROT_WRITE : PROT_READ,
-                       writable ? MAP_SHARED : MAP_PRIVATE, file.get(), 0);
+  return adopt(mmap(nullptr, size, writable ? PROT_READ | PROT_WRITE : PROT_READ,
+                    writable ? MAP_SHARED : MAP_PRIVATE, file.get(), 0),
+               size);
+}
+
+bool Mapping::map_anonymous(std::size_t size) {
+  unmap();
+  return adopt(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+               size);
+}
+
+bool Mapping::adopt(void* address, std::size_t size) {
   if (address == MAP_FAILED) return false;
   bytes_ = {static_cast<char*>(address), size};
   return true;

@@ -30,7 +30,7 @@ class Descriptor {
   int number_ = -1;
 };
 
-/// The start of a file in memory, or nothing.
+/// The start of a file in memory, or new memory, or nothing.
 class Mapping {
  public:
   Mapping() = default;
@@ -40,10 +40,13 @@ class Mapping {
 
   /// Writes go to the file. Returns false, with errno set, on failure.
   [[nodiscard]] bool map(const Descriptor& file, std::size_t size, bool writable);
+  [[nodiscard]] bool map_anonymous(std::size_t size);
   void unmap();
   [[nodiscard]] std::span<char> bytes() const { return bytes_; }
 
  private:
+  bool adopt(void* address, std::size_t size);
+
   std::span<char> bytes_;
 };
 

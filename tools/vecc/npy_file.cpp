@@ -7,6 +7,7 @@
 #include <vecc/error.hpp>
 
 #include "tools/vecc/npy_header.hpp"
+#include "tools/vecc/progress_bar.hpp"
 
 namespace vecc::cli {
 namespace {
@@ -19,35 +20,42 @@ void copy_swapping_bytes(std::string_view data, DType type, char* destination) {
   });
 }
 
-/// The data where they lie if kernels can read them there, and otherwise a copy.
-AnyArray c_order_array(std::string_view data, const NpyHeader& header, const Dims& shape) {
-  const void* address = data.data();
-  const bool aligned = reinterpret_cast<std::uintptr_t>(address) % size_of(header.type) == 0;
-  if (aligned && !header.byte_swapped) return AnyArray::wrap(address, header.type, shape);
-  AnyArray copy = AnyArray::empty(header.type, shape);
-  char* destination = static_cast<char*>(copy.address());
-  if (header.byte_swapped) {
-    copy_swapping_bytes(data, header.type, destination);
-  } else {
-    std::ranges::copy(data, destination);
+void copy_to_native(std::string_view data, const NpyHeader& header, char* destination) {
+  constexpr std::size_t chunk = 1 << 20;
+  ProgressBar bar("converting");
+  for (std::size_t at = 0; at < data.size(); at += chunk) {
+    bar.show(static_cast<double>(at) / static_cast<double>(data.size()));
+    if (header.byte_swapped) {
+      copy_swapping_bytes(data.substr(at, chunk), header.type, destination + at);
+    } else {
+      data.copy(destination + at, chunk, at);
+    }
   }
-  return copy;
 }
 
-AnyArray array_in(std::string_view file) {
-  const NpyHeader header = parse_npy_header(file);
-  const std::string_view data = file.substr(header.data_offset);
-  if (!header.fortran_order) return c_order_array(data, header, header.shape);
+AnyArray array_at(const void* data, const NpyHeader& header) {
+  if (!header.fortran_order) return AnyArray::wrap(data, header.type, header.shape);
   Dims reversed = header.shape;
   std::ranges::reverse(reversed);
-  return c_order_array(data, header, reversed).transpose();
+  return AnyArray::wrap(data, header.type, reversed).transpose();
 }
 
 }  // namespace
 
-NpyInput::NpyInput(const std::filesystem::path& path) : file_(path) {
+NpyInput::NpyInput(const std::filesystem::path& path) {
   try {
-    array_ = array_in(file_.bytes());
+    const std::string_view file = file_.emplace(path, npy_file_size).bytes();
+    const NpyHeader header = parse_npy_header(file);
+    const std::string_view data = file.substr(header.data_offset);
+    const bool aligned = reinterpret_cast<std::uintptr_t>(data.data()) % size_of(header.type) == 0;
+    if (aligned && !header.byte_swapped) {
+      array_ = array_at(data.data(), header);
+      return;
+    }
+    char* copy = copy_.emplace(data.size()).bytes().data();
+    copy_to_native(data, header, copy);
+    array_ = array_at(copy, header);
+    file_.reset();
   } catch (const Error& error) {
     throw Error(fmt::format("cannot read {}: {}", path.string(), error.what()));
   }

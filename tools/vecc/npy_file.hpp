@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
 #include <vecc/any_array.hpp>
 
@@ -17,7 +18,8 @@ class NpyInput {
   [[nodiscard]] const AnyArray& array() const { return array_; }
 
  private:
-  InputFile file_;
+  std::optional<InputFile> file_;
+  std::optional<Scratch> copy_;  ///< If kernels cannot read the data where they lie.
   AnyArray array_;
 };
 

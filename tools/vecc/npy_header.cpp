@@ -146,9 +146,7 @@ std::string_view header_part(std::string_view file, std::size_t offset, std::siz
   return file.substr(offset, size);
 }
 
-}  // namespace
-
-NpyHeader parse_npy_header(std::string_view file) {
+NpyHeader read_header(std::string_view file) {
   check_magic(file);
   const std::string_view version = header_part(file, magic.size(), 2);
   const unsigned major = static_cast<unsigned char>(version[0]);
@@ -164,7 +162,18 @@ NpyHeader parse_npy_header(std::string_view file) {
   const std::size_t text_offset = length_offset + length_bytes.size();
   NpyHeader header = DictionaryParser(header_part(file, text_offset, length)).parse();
   header.data_offset = text_offset + length;
+  return header;
+}
 
+}  // namespace
+
+std::size_t npy_file_size(std::string_view start) {
+  const NpyHeader header = read_header(start);
+  return header.data_offset + data_bytes(header.type, header.shape);
+}
+
+NpyHeader parse_npy_header(std::string_view file) {
+  NpyHeader header = read_header(file);
   // Surplus bytes mean a second array or a file mangled as text. Either would be misread.
   const std::size_t needed = data_bytes(header.type, header.shape);
   const std::size_t present = file.size() - header.data_offset;

@@ -23,6 +23,9 @@ struct NpyHeader {
 /// reason that does not name the file.
 NpyHeader parse_npy_header(std::string_view file);
 
+/// The size that a file should have, from a start that holds its header. Throws as above.
+std::size_t npy_file_size(std::string_view start);
+
 /// The bytes that come before data in C order. Their count is a multiple of 64.
 std::string format_npy_header(DType type, const Dims& shape);
 

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -41,20 +40,15 @@ OutputFile::OutputFile(fs::path path, std::size_t size)
   std::error_code absent;
   const fs::file_status status = fs::status(path_, absent);
   if (path_ == "-" || path_ == "/dev/stdout") {
-    create_for_stream(dup(STDOUT_FILENO));
+    create_for_stream(dup(STDOUT_FILENO), size);
   } else if (!fs::exists(status)) {
-    create_beside_target(new_file_permissions());
+    create_beside_target(new_file_permissions(), size);
   } else if (fs::is_regular_file(status)) {
     require(access(path_.c_str(), W_OK) == 0);
-    create_beside_target(status.permissions());
+    create_beside_target(status.permissions(), size);
   } else {
-    create_for_stream(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
+    create_for_stream(open(path_.c_str(), O_WRONLY | O_CLOEXEC), size);
   }
-  if (size > 0) {
-    const int failure = posix_fallocate(file_.get(), 0, static_cast<off_t>(size));
-    if (failure != 0) throw_file_error("write", path_, failure);
-  }
-  require(mapping_.map(file_, size, /*writable=*/true));
 }
 
 void OutputFile::commit() {
@@ -68,20 +62,24 @@ void OutputFile::commit() {
   temporary_.name.clear();
 }
 
-void OutputFile::create_beside_target(fs::perms permissions) {
+void OutputFile::create_beside_target(fs::perms permissions, std::size_t size) {
   std::string name = target_.parent_path() / ".vecc-XXXXXX";
   file_.reset(mkostemp(name.data(), O_CLOEXEC));
   require(file_.get() >= 0);
   temporary_.name = name;
   remove_on_signal(name);
   fchmod(file_.get(), static_cast<mode_t>(permissions));  // Some file systems have no modes.
+  if (size > 0) {
+    const int failure = posix_fallocate(file_.get(), 0, static_cast<off_t>(size));
+    if (failure != 0) throw_file_error("write", path_, failure);
+  }
+  require(mapping_.map(file_, size, /*writable=*/true));
 }
 
-void OutputFile::create_for_stream(int stream) {
+void OutputFile::create_for_stream(int stream, std::size_t size) {
   require(stream >= 0);
   stream_.reset(stream);
-  file_.reset(memfd_create("vecc-output", MFD_CLOEXEC));
-  require(file_.get() >= 0);
+  for_stream_.emplace(size);
 }
 
 void OutputFile::copy_to_stream() const {

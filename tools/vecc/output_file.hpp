@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 
 #include "tools/vecc/mapping.hpp"
+#include "tools/vecc/scratch.hpp"
 
 namespace vecc::cli {
 
@@ -18,7 +20,9 @@ class OutputFile {
   OutputFile(std::filesystem::path path, std::size_t size);
 
   /// Aligned to a page.
-  [[nodiscard]] std::span<char> bytes() const { return mapping_.bytes(); }
+  [[nodiscard]] std::span<char> bytes() const {
+    return for_stream_ ? for_stream_->bytes() : mapping_.bytes();
+  }
   void commit();
 
  private:
@@ -28,8 +32,8 @@ class OutputFile {
     ~Temporary();
   };
 
-  void create_beside_target(std::filesystem::perms permissions);
-  void create_for_stream(int stream);
+  void create_beside_target(std::filesystem::perms permissions, std::size_t size);
+  void create_for_stream(int stream, std::size_t size);
   void copy_to_stream() const;
   /// Throws Error with errno unless a system call `succeeded`.
   void require(bool succeeded) const;
@@ -38,6 +42,7 @@ class OutputFile {
   std::filesystem::path target_;  ///< Where links lead.
   Temporary temporary_;
   Descriptor stream_;  ///< A pipe or a device, which must be written to and not replaced.
+  std::optional<Scratch> for_stream_;
   Descriptor file_;
   Mapping mapping_;
 };

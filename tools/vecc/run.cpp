@@ -4,6 +4,8 @@
 
 #include "tools/vecc/call.hpp"
 #include "tools/vecc/format_array.hpp"
+#include "tools/vecc/progress_bar.hpp"
+#include "tools/vecc/staging.hpp"
 #include "tools/vecc/standard_streams.hpp"
 #include "tools/vecc/usage_error.hpp"
 
@@ -12,8 +14,27 @@ namespace {
 
 using Results = std::vector<Explanation::Result>;
 
-void print_results(const Call& call, const Results& results) {
-  const std::vector<AnyArray> arrays = call.run();
+void run_showing_progress(Call& call, Staging& staging) {
+  for (Argument& argument : call.arguments) {
+    if (argument.array() == nullptr) continue;
+    const AnyArray suited = staging.suited(*argument.array());
+    if (suited.address() == argument.array()->address()) continue;
+    suited.assign(*argument.array());
+    argument = suited;
+  }
+  ProgressBar bar(call.function.name());
+  Options options = call.options;
+  if (ProgressBar::possible()) options.progress = [&](double share) { bar.show(share); };
+  std::ignore = call.function.call(call.arguments, options);
+}
+
+void print_results(Call& call, const Results& results) {
+  Staging staging(call.options.axis);
+  std::vector<AnyArray>& arrays = call.options.out;
+  for (const Explanation::Result& result : results) {
+    arrays.push_back(staging.empty(result.type, result.shape));
+  }
+  run_showing_progress(call, staging);
   for (std::size_t i = 0; i < arrays.size(); ++i) {
     const std::string name =
         results[i].name.empty() ? fmt::format("result {}", i) : results[i].name;
@@ -41,12 +62,17 @@ void check_outputs(const CallRequest& request, const Results& results) {
 }
 
 void save_results(Call& call, const Results& results, const std::vector<std::string>& paths) {
+  Staging staging(call.options.axis);
   std::deque<NpyOutput> files;
   for (std::size_t i = 0; i < paths.size(); ++i) {
     const NpyOutput& file = files.emplace_back(paths[i], results[i].type, results[i].shape);
-    call.options.out.push_back(file.array());
+    call.options.out.push_back(staging.suited(file.array()));
   }
-  std::ignore = call.run();
+  run_showing_progress(call, staging);
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const AnyArray& result = call.options.out[i];
+    if (result.address() != files[i].array().address()) files[i].array().assign(result);
+  }
   for (NpyOutput& file : files) file.commit();
 }
 

@@ -6,6 +6,8 @@
 
 #include <unistd.h>
 
+#include "tools/vecc/progress_bar.hpp"
+
 namespace vecc::cli {
 namespace {
 
@@ -20,6 +22,7 @@ void on_signal(int number) {
   for (const DoomedFile* file = doomed_files; file != nullptr; file = file->next) {
     unlink(file->path.c_str());
   }
+  ProgressBar::erase();
   if (number == SIGBUS) {
     constexpr std::string_view message =
         "vecc: error: a file failed while in use: it was cut short, or its disk is full or gone\n";
@@ -34,7 +37,7 @@ void on_signal(int number) {
 
 void handle_signals() {
   std::signal(SIGXFSZ, SIG_IGN);  // The write then fails with an error code.
-  for (const int number : {SIGBUS, SIGHUP, SIGINT, SIGPIPE, SIGTERM}) {
+  for (const int number : {SIGBUS, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM}) {
     // What nohup or a shell chose to ignore stays ignored.
     if (std::signal(number, on_signal) == SIG_IGN) std::signal(number, SIG_IGN);
   }
