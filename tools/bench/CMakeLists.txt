@@ -1,4 +1,5 @@
-add_executable(vecc_bench main.cpp measure.cpp operations.cpp random_array.cpp workload.cpp)
+add_executable(vecc_bench
+  main.cpp measure.cpp one_call.cpp operations.cpp random_array.cpp workload.cpp)
 target_link_libraries(vecc_bench PRIVATE vecc_tool_support CLI11::CLI11 nlohmann_json::nlohmann_json)
 file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/share/vecc/bench" SYMBOLIC)
 

@@ -27,7 +27,7 @@ def make_parser() -> argparse.ArgumentParser:
         "rows",
         nargs="*",
         default=["*"],
-        help="names, patterns like 'row_*', maps, reductions or small",
+        help="names, patterns like 'row_*', maps, reductions, small or host",
     )
     add("--max-length", type=int, default=FULL_LENGTH, help="shorten every axis, for a trial")
     return parser

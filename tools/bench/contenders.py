@@ -138,5 +138,6 @@ def _command(name: str, to_prepare: list[Workload], settings: Settings) -> list[
 
 def cub_request(workload: Workload) -> str:
     *outer, columns = workload.shapes[0]
-    words = [workload.operation, workload.type, workload.axis, *workload.range]
+    operation = workload.name if workload.on_host else workload.operation
+    words = [operation, workload.type, workload.axis, *workload.range]
     return " ".join(map(str, [*words, math.prod(outer), columns]))

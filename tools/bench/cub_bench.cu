@@ -8,6 +8,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include <cub/device/device_for.cuh>
 #include <cub/device/device_reduce.cuh>
@@ -115,6 +116,25 @@ double time_add(const Request& request) {
                            random_array<T>(request).get());
 }
 
+/// Three plain copies of pageable memory, around a kernel on device arrays that already exist.
+double time_host_add(const Request& request) {
+  const int count = request.size();
+  const std::size_t bytes = count * sizeof(float);
+  const std::vector<float> a(count, request.low);
+  const std::vector<float> b(count, request.high);
+  std::vector<float> sum(count, 1);
+  const auto x = allocate<float>(count);
+  const auto y = allocate<float>(count);
+  const auto z = allocate<float>(count);
+  return time_call([&] {
+    check(cudaMemcpy(x.get(), a.data(), bytes, cudaMemcpyHostToDevice));
+    check(cudaMemcpy(y.get(), b.data(), bytes, cudaMemcpyHostToDevice));
+    check(cub::DeviceTransform::Transform(cuda::std::tuple{x.get(), y.get()}, z.get(), count,
+                                          cuda::std::plus<float>{}));
+    return cudaMemcpy(sum.data(), z.get(), bytes, cudaMemcpyDeviceToHost);
+  });
+}
+
 double time_sums(const Request& request) {
   const auto x = random_array<float>(request);
   const auto out = allocate<float>(request.rows);
@@ -157,6 +177,7 @@ std::optional<double> time_request(const Request& request) {
   if (request.rows > 1) return std::nullopt;
   if (what == "add f32") return time_add<float>(request);
   if (what == "add u8") return time_add<std::uint8_t>(request);
+  if (what == "host_add_existing f32") return time_host_add(request);
   if (what == "dot f32") return time_dot(request);
   if (what == "argmax f32") return time_argmax(request);
   if (what == "gelu f16") {

@@ -1,4 +1,4 @@
-// Times vecc on device-resident random data. compare.py and sweep.py run it beside other libraries.
+// Times vecc on random data. compare.py and sweep.py run it beside other libraries.
 
 #include <algorithm>
 #include <iostream>
@@ -10,9 +10,8 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/bench/measure.hpp"
-#include "tools/bench/random_array.hpp"
-#include "tools/vecc/cursor.hpp"
-#include "tools/vecc/literal.hpp"
+#include "tools/bench/one_call.hpp"
+#include "tools/vecc/limit_options.hpp"
 #include "tools/vecc/open_module.hpp"
 #include "tools/vecc/standard_streams.hpp"
 #include "tools/vecc/usage_error.hpp"
@@ -31,6 +30,8 @@ struct Settings {
   std::string function;
   std::string axis;
   std::int64_t max_length = std::numeric_limits<std::int64_t>::max();
+  cli::DeviceLimits limits;
+  bool brief = false;
   bool serve = false;
 };
 
@@ -38,44 +39,6 @@ void print_line(std::string_view name, const Measurement& measurement) {
   cli::print(fmt::format("{:<26}{:>11.1f} µs{:>8.1f} GB/s  {}\n", name, measurement.seconds * 1e6,
                          static_cast<double>(measurement.bytes) / measurement.seconds / 1e9,
                          measurement.plan));
-}
-
-/// "65536", or "2^16".
-std::int64_t parse_length(const std::string& text) {
-  if (text.starts_with("2^")) {
-    const auto exponent = cli::parse_whole<unsigned>(text.substr(2));
-    if (exponent && *exponent < 63) return std::int64_t{1} << *exponent;
-  } else if (const auto length = cli::parse_whole<std::int64_t>(text); length >= 0) {
-    return *length;
-  }
-  throw cli::UsageError(fmt::format("'{}' is not a length such as 1000 or 2^20", text));
-}
-
-/// A number, or random data: "f32:2^20x3", or "f32:64x32:T" for that array's transpose.
-Argument make_argument(const std::string& word, unsigned seed, Device device) {
-  const std::vector<std::string> parts = CLI::detail::split(word, ':');
-  if (parts.size() == 1) return cli::parse_literal(word);
-  const bool transposed = parts.size() == 3 && parts[2] == "T";
-  if (parts.size() > 2 && !transposed) throw cli::UsageError("only :T may follow a shape: " + word);
-  const DType type = cli::parse_type(parts[0]);
-  Dims shape;
-  for (const std::string& length : CLI::detail::split(parts[1], 'x')) {
-    shape.push_back(parse_length(length));
-  }
-  const Range range = is_integer(type) ? Range{1, 100} : Range{};
-  const AnyArray array = RandomArray(type, shape, range, seed, device).array();
-  return transposed ? array.transpose() : array;
-}
-
-void time_function(const Module& module, Device device, const Settings& settings) {
-  std::vector<Argument> arguments;
-  arguments.reserve(settings.words.size());
-  for (const std::string& word : settings.words) {
-    arguments.push_back(make_argument(word, arguments.size(), device));
-  }
-  Options options{.device = device};
-  if (!settings.axis.empty()) options.axis = cli::parse_axes(settings.axis);
-  print_line(settings.function, time_call(module[settings.function], arguments, options));
 }
 
 bool matches(const std::string& pattern, const Workload& workload) {
@@ -140,17 +103,22 @@ void serve(const Module& module, Device device, const std::vector<Workload>& wor
 
 bool run(int argc, char** argv) {
   Settings settings;
-  CLI::App app("Times vecc on random data that is already on the device.", "vecc_bench");
-  app.add_option(
-      "WORD", settings.words,
-      "Workloads: names, patterns such as 'row_*', maps, reductions or small (default: all).\n"
-      "With --function, its arguments: 2.5, f32:2^20x3, or f32:64x32:T to transpose.\n"
-      "With --serve, the workloads to compile first");
-  app.add_option("--module", settings.module, "A .vec or .ptx file (default: workloads.vec)");
+  CLI::App app("Times vecc on random data.", "vecc_bench");
+  app.add_option("WORD", settings.words,
+                 "Workloads: names, patterns such as 'row_*', maps, reductions, small or host "
+                 "(default: all).\n"
+                 "With --function, its arguments: 2.5, f32:2^20x3, or f32:64x32:T to transpose.\n"
+                 "End one with :host or :pinned to keep it, and the results, off the device.\n"
+                 "With --serve, the workloads to compile first");
+  const auto* own_module =
+      app.add_option("--module", settings.module, "A .vec or .ptx file (default: workloads.vec)");
   app.add_option("--workloads", settings.workloads, "A file in place of workloads.json");
   app.add_option("--device", settings.device, "auto, cpu, cuda or cuda:N");
-  auto* function = app.add_option("--function", settings.function, "Time this call, unchecked");
+  auto* function = app.add_option("--function", settings.function, "Time this call");
   app.add_option("--axis", settings.axis, "Its axes: 0, 1,2 or all")->needs(function);
+  app.add_flag("--brief", settings.brief, "Make it twice if it is slow, not seven times")
+      ->needs(function);
+  cli::add_limit_options(app, settings.limits);
   app.add_option("--max-length", settings.max_length, "Shorten the workloads' axes to this")
       ->check(CLI::Range(2, 1 << 30));
   app.add_flag("--serve", settings.serve, "Answer compare.py or sweep.py")->excludes(function);
@@ -165,8 +133,16 @@ bool run(int argc, char** argv) {
 
   const Module module = cli::open_module(settings.module);
   const Device device = Device::named(settings.device);
+  settings.limits.apply_to(device);
   if (!settings.function.empty()) {
-    time_function(module, device, settings);
+    const Measurement result = measure_one_call(module, device,
+                                                {.function = settings.function,
+                                                 .words = settings.words,
+                                                 .axis = settings.axis,
+                                                 .brief = settings.brief,
+                                                 .has_references = own_module->empty()});
+    print_line(settings.function, result);
+    if (!result.mistake.empty()) throw Error(result.mistake);
     return true;
   }
   const auto workloads = load_workloads(settings.workloads, settings.max_length);

@@ -11,7 +11,6 @@
 #include <fmt/core.h>
 
 #include "tools/bench/line.hpp"
-#include "tools/bench/operations.hpp"
 #include "tools/vecc/timing.hpp"
 
 namespace vecc::bench {
@@ -48,30 +47,6 @@ double tolerance(const Workload& workload, DType result, double expected) {
   // These cancel terms of about 1, so their errors do not shrink with the result.
   if (workload.group == "maps" || normalises) least_scale = 1;
   return relative * std::max(std::abs(expected), least_scale);
-}
-
-std::string first_mistake(const Workload& workload, const Operation& operation,
-                          const Inputs& inputs, const std::vector<AnyArray>& results) {
-  const std::vector<double> first = operation.reference(inputs, workload.axis, 0);
-  const std::int64_t item_size = std::ssize(first) / std::ssize(results);
-  const std::int64_t items = results.front().size() / item_size;
-  for (const std::int64_t item : sample_items(workload, inputs.front(), items)) {
-    const std::vector<double> expected =
-        item == 0 ? first : operation.reference(inputs, workload.axis, item);
-    auto wanted = expected.begin();
-    for (std::size_t index = 0; index < results.size(); ++index) {
-      for (const double actual : fetch(results[index], item * item_size, item_size)) {
-        const bool close =
-            std::abs(actual - *wanted) <= tolerance(workload, results[index].type(), *wanted);
-        if (!close) {
-          return fmt::format("WRONG: result {} of item {} has {} for {}", index, item, actual,
-                             *wanted);
-        }
-        ++wanted;
-      }
-    }
-  }
-  return {};
 }
 
 /// The median of three batches of about 3 ms, or one call that takes longer than all three would.
@@ -111,20 +86,60 @@ Options options_for(const Workload& workload, Device device) {
   return options;
 }
 
-}  // namespace
-
-Measurement time_call(const Function& function, const std::vector<Argument>& arguments,
-                      Options& options, bool brief) {
-  const Device device = *options.device;
-  for (const Explanation::Result& result : function.explain(arguments, options).results) {
-    options.out.push_back(poisoned_array(result.type, result.shape, device));
-  }
-  const Explanation plan = function.explain(arguments, options);
+Measurement planned(const Explanation& plan) {
   Measurement measurement{0, plan.bytes_moved, plan.variant};
   if (!plan.launches.empty()) {
     measurement.plan += fmt::format(", {} x <<<{}, {}>>>", plan.launch_count, plan.launches[0].grid,
                                     plan.launches[0].block);
   }
+  return measurement;
+}
+
+/// Each call frees its results. Those of one more are left in `options.out`.
+Measurement time_allocating_call(const Function& function, const std::vector<Argument>& arguments,
+                                 Options& options) {
+  Measurement measurement = planned(function.explain(arguments, options));
+  measurement.seconds =
+      cli::seconds_per_call([&] { std::ignore = function.call(arguments, options); },
+                            [&] { options.device->synchronize(); });
+  options.out = function.call(arguments, options);
+  return measurement;
+}
+
+}  // namespace
+
+std::string first_mistake(const Workload& workload, const Inputs& inputs,
+                          const std::vector<AnyArray>& results) {
+  const Operation& operation = operation_named(workload.operation);
+  const std::vector<double> first = operation.reference(inputs, workload.axis, 0);
+  const std::int64_t item_size = std::ssize(first) / std::ssize(results);
+  const std::int64_t items = results.front().size() / item_size;
+  for (const std::int64_t item : sample_items(workload, inputs.front(), items)) {
+    const std::vector<double> expected =
+        item == 0 ? first : operation.reference(inputs, workload.axis, item);
+    auto wanted = expected.begin();
+    for (std::size_t index = 0; index < results.size(); ++index) {
+      for (const double actual : fetch(results[index], item * item_size, item_size)) {
+        const bool close =
+            std::abs(actual - *wanted) <= tolerance(workload, results[index].type(), *wanted);
+        if (!close) {
+          return fmt::format("WRONG: result {} of item {} has {} for {}", index, item, actual,
+                             *wanted);
+        }
+        ++wanted;
+      }
+    }
+  }
+  return {};
+}
+
+Measurement time_call(const Function& function, const std::vector<Argument>& arguments,
+                      Options& options, Place::Memory results_in, bool brief) {
+  const Device device = *options.device;
+  for (const Explanation::Result& result : function.explain(arguments, options).results) {
+    options.out.push_back(poisoned_array(result.type, result.shape, {device, results_in}));
+  }
+  Measurement measurement = planned(function.explain(arguments, options));
   const auto call = [&] { std::ignore = function.call(arguments, options); };
   measurement.seconds = brief ? seconds_per_call_briefly(call, device)
                               : cli::seconds_per_call(call, [&] { device.synchronize(); });
@@ -132,16 +147,20 @@ Measurement time_call(const Function& function, const std::vector<Argument>& arg
 }
 
 Measurement measure(const Module& module, const Workload& workload, Device device) {
+  const Place place{device,
+                    workload.group == "host" ? Place::Memory::pageable : Place::Memory::device};
   Inputs inputs;
   for (const Dims& shape : workload.shapes) {
-    inputs.emplace_back(workload.type, shape, workload.range, inputs.size(), device);
+    inputs.emplace_back(workload.type, shape, workload.range, inputs.size(), place);
   }
   if (workload.operation == "copy") return time_copy(inputs.front().array());
-  const Operation& operation = operation_named(workload.operation);
+  const Function function = function_for(module, workload);
+  const std::vector<Argument> arguments = operation_named(workload.operation).arguments(inputs);
   Options options = options_for(workload, device);
-  Measurement measurement = time_call(function_for(module, workload), operation.arguments(inputs),
-                                      options, workload.brief);
-  measurement.mistake = first_mistake(workload, operation, inputs, options.out);
+  Measurement measurement =
+      workload.allocates ? time_allocating_call(function, arguments, options)
+                         : time_call(function, arguments, options, place.memory, workload.brief);
+  measurement.mistake = first_mistake(workload, inputs, options.out);
   // Two views of one array are read from memory once.
   std::int64_t distinct_bytes = 0;
   const auto count = [&](const AnyArray& array) {

@@ -6,6 +6,7 @@
 
 #include <vecc/module.hpp>
 
+#include "tools/bench/operations.hpp"
 #include "tools/bench/workload.hpp"
 
 namespace vecc::bench {
@@ -17,9 +18,13 @@ struct Measurement {
   std::string mistake{};  ///< The first wrong result that was found, if any.
 };
 
-/// Times a call whose arguments are on `options.device`. The results are left in `options.out`.
+/// Times a call on `options.device`. Its results are left in `options.out`, in `results_in` memory.
 Measurement time_call(const Function& function, const std::vector<Argument>& arguments,
-                      Options& options, bool brief = false);
+                      Options& options, Place::Memory results_in, bool brief);
+
+/// Checks a sample of a workload's results. Returns the first that is wrong, or nothing.
+std::string first_mistake(const Workload& workload, const Inputs& inputs,
+                          const std::vector<AnyArray>& results);
 
 /// Times a workload and checks a sample of its results. The operation "copy" is the device's own.
 Measurement measure(const Module& module, const Workload& workload, Device device);

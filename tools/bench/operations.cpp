@@ -145,6 +145,13 @@ Values softmax(const Inputs& in, int axis, std::int64_t item) {
   return shares;
 }
 
+/// The same with one element as an item, for any axis and for lines too long to fetch.
+Values softmax_share(const Inputs& in, int axis, std::int64_t item) {
+  const Line x(in[0], axis, Line::number_at(in[0], axis, item));
+  const long double total = sum_along(x, [](double value) { return std::exp(value); });
+  return {static_cast<double>(std::exp(in[0][item]) / total)};
+}
+
 Values nearest(const Inputs& in, int /*axis*/, std::int64_t item) {
   return {
       argmax_over(in[1].length(0), [&](std::int64_t j) { return -squared_distance(in, item, j); })};
@@ -183,6 +190,7 @@ constexpr std::array operations{
     Operation{"stats", "stats", stats, as_they_are},
     Operation{"layer_norm", "layer_norm", layer_norm, as_they_are},
     Operation{"softmax", "softmax", softmax, as_they_are},
+    Operation{"softmax_share", "softmax", softmax_share, as_they_are},
     Operation{"nearest", "nearest", nearest, as_they_are},
     Operation{"kernel_sum", "kernel_sum", kernel_sum, as_they_are}};
 

@@ -5,6 +5,9 @@
 #include <numbers>
 #include <random>
 
+#include "runtime/arrays/layout.hpp"
+#include "runtime/devices/backend.hpp"
+
 namespace vecc::bench {
 namespace {
 
@@ -15,6 +18,18 @@ AnyArray flat_part(const AnyArray& array, std::int64_t start, std::int64_t count
 /// No simple fraction, which would often be the start of a row.
 std::int64_t peak_position(std::int64_t size) {
   return static_cast<std::int64_t>(static_cast<double>(size) / std::numbers::phi);
+}
+
+AnyArray empty_array(DType type, const Dims& shape, Place place) {
+  if (place.memory == Place::Memory::device) return AnyArray::empty(type, shape, place.device);
+  const std::int64_t bytes = detail::element_count(shape) * size_of(type);
+  if (place.memory == Place::Memory::pageable || !place.device.is_gpu() || bytes == 0) {
+    return AnyArray::empty(type, shape);
+  }
+  // Wrapped memory has no owner. Only --function asks for this, and it makes one call.
+  static std::vector<std::shared_ptr<detail::Buffer>> kept;
+  kept.push_back(place.device.backend().allocate_pinned(bytes));
+  return AnyArray::wrap(kept.back()->address, type, shape);
 }
 
 /// Uploads the pattern once, and doubles it on the device until the array is full.
@@ -30,8 +45,8 @@ void fill_repeating(const AnyArray& array, const AnyArray& pattern) {
 
 }  // namespace
 
-RandomArray::RandomArray(DType type, const Dims& shape, Range range, unsigned seed, Device device)
-    : array_(AnyArray::empty(type, shape, device)), peak_(peak_position(array_.size())) {
+RandomArray::RandomArray(DType type, const Dims& shape, Range range, unsigned seed, Place place)
+    : array_(empty_array(type, shape, place)), peak_(peak_position(array_.size())) {
   const AnyArray host = AnyArray::empty(type, {period + 1});
   std::mt19937 generator(seed);
   const double span = range.high - range.low;
@@ -46,13 +61,13 @@ RandomArray::RandomArray(DType type, const Dims& shape, Range range, unsigned se
   if (array_.size() == 0) return;
   fill_repeating(array_, flat_part(host, 0, period));
   flat_part(array_, peak_, 1).assign(flat_part(host, period, 1));
-  device.synchronize();
+  array_.device().synchronize();
 }
 
-AnyArray poisoned_array(DType type, const Dims& shape, Device device) {
+AnyArray poisoned_array(DType type, const Dims& shape, Place place) {
   const AnyArray pattern = AnyArray::empty(type, {1 << 16});
   std::memset(pattern.address(), 0xff, pattern.size() * size_of(type));
-  AnyArray array = AnyArray::empty(type, shape, device);
+  AnyArray array = empty_array(type, shape, place);
   fill_repeating(array, pattern);
   return array;
 }

@@ -9,6 +9,13 @@
 
 namespace vecc::bench {
 
+/// Where the arrays of a call on `device` lie.
+struct Place {
+  enum class Memory : std::uint8_t { device, pageable, pinned };
+  Device device;
+  Memory memory = Memory::device;
+};
+
 /// Random values on a device that the host can look up without holding or fetching them all.
 /// They repeat with a prime period, but for one peak above the range that tells a late position
 /// from an early one.
@@ -16,7 +23,7 @@ class RandomArray {
  public:
   static constexpr std::int64_t period = 65'521;
 
-  RandomArray(DType type, const Dims& shape, Range range, unsigned seed, Device device);
+  RandomArray(DType type, const Dims& shape, Range range, unsigned seed, Place place);
 
   [[nodiscard]] const AnyArray& array() const { return array_; }
   [[nodiscard]] std::int64_t length(int axis) const { return array_.shape()[from_front(axis)]; }
@@ -38,7 +45,7 @@ class RandomArray {
 };
 
 /// An array of NaNs or all ones, so that an element which a kernel forgets cannot pass for right.
-AnyArray poisoned_array(DType type, const Dims& shape, Device device);
+AnyArray poisoned_array(DType type, const Dims& shape, Place place);
 
 /// `count` elements from a position in C order.
 std::vector<double> fetch(const AnyArray& array, std::int64_t start, std::int64_t count);

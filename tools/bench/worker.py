@@ -11,6 +11,7 @@ It starts to prepare no workload later than SECONDS after its own start.
 
 import gc
 import json
+import math
 import os
 import pkgutil
 import statistics
@@ -19,13 +20,14 @@ import time
 import traceback
 from pathlib import Path
 
-from peers.peer import Array, Function, Peer
+from peers.peer import Array, Function, Peer, host_arrays
 from process import Reply
 from workloads import Workload, load_workloads
 
 # Batches, the seconds of each, and the seconds from which one call is enough.
 THOROUGH = (5, 0.02, 0.05)
 BRIEF = (3, 0.003, 0.003)
+ON_HOST = (5, 0.02, math.inf)  # Page faults make single calls uneven.
 
 TRIAL_PARTS = 16
 HOPELESS_SECONDS = 0.01
@@ -42,8 +44,9 @@ def time_batch(peer: Peer, function: Function, inputs: list[Array], calls: int) 
 
 def seconds_per_call(peer: Peer, function: Function, workload: Workload) -> float:
     """The median of batches that are synchronised at both ends, or one slow call."""
-    batches, batch_seconds, slow_seconds = BRIEF if workload.brief else THOROUGH
-    inputs = peer.inputs(workload)
+    pace = ON_HOST if workload.on_host else BRIEF if workload.brief else THOROUGH
+    batches, batch_seconds, slow_seconds = pace
+    inputs = host_arrays(workload) if workload.on_host else peer.inputs(workload)
     time_batch(peer, function, inputs, 1)  # Compiles, tunes and grows the memory pool.
     single = time_batch(peer, function, inputs, 1)
     if single > slow_seconds:
@@ -63,7 +66,7 @@ def trial_seconds(peer: Peer, function: Function, workload: Workload) -> float:
 def answer(peer: Peer, workload: Workload, *, prepared: bool) -> Reply:
     if workload.brief and peer.compiles_each_shape and not prepared:
         return {"skipped": "not compiled in time"}
-    function = peer.function(workload)
+    function = peer.host_add(workload) if workload.on_host else peer.function(workload)
     if function is None:
         return {}
     if workload.brief and not peer.compiles_each_shape:
@@ -86,6 +89,8 @@ def main(
     for name in to_prepare:
         if time.monotonic() > deadline:
             break
+        if workloads[name].on_host:
+            continue
         prepared.add(name)
         try:
             peer.prepare(workloads[name])

@@ -19,6 +19,7 @@ std::vector<Workload> load_workloads(const std::filesystem::path& path, std::int
     row.at("operation").get_to(workload.operation);
     workload.fast = row.value("fast", false);
     workload.brief = row.value("brief", false);
+    workload.allocates = row.value("allocates", false);
     workload.type = cli::parse_type(row.value("type", "f32"));
     workload.axis = row.value("axis", -1);
     const auto [low, high] = row.value("range", std::array{0.0, 1.0});

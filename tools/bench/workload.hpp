@@ -21,8 +21,9 @@ struct Workload {
   std::string name;
   std::string group;
   std::string operation;
-  bool fast = false;   ///< Calls the `@fast` twin of the operation's function.
-  bool brief = false;  ///< One of very many, so it gets shorter batches and a smaller sample.
+  bool fast = false;       ///< Calls the `@fast` twin of the operation's function.
+  bool brief = false;      ///< One of very many, so it gets shorter batches and a smaller sample.
+  bool allocates = false;  ///< Each call makes new results and frees them.
   DType type = DType::f32;
   Range range;
   std::vector<Dims> shapes;

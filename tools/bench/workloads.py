@@ -22,8 +22,15 @@ class Workload:
     """The target is for @fast; the default mode is reported beside it."""
     brief: bool = False
     """One of very many, so it gets shorter batches, and a peer may give up on it."""
+    allocates: bool = False
+    """On host arrays, each call makes a new result and frees it, and is timed with both."""
     skip: dict[str, str] = field(default_factory=dict)
     """The peers that are not asked, and why."""
+
+    @property
+    def on_host(self) -> bool:
+        """Whether the inputs and results are in pageable host memory."""
+        return self.group == "host"
 
     @property
     def numpy_type(self) -> str:

@@ -39,6 +39,12 @@ class Cupy(Peer):
         chosen = formulas(cupy, cupyx.scipy.special.erf, workload.axis) | self.kernels
         return chosen[workload.operation]
 
+    def host_add(self, workload: Workload) -> Function:
+        if workload.allocates:
+            return lambda a, b: (cupy.asarray(a) + cupy.asarray(b)).get()
+        # asarray copies into pinned memory while the last upload runs; get fills `out` directly.
+        return lambda a, b, out: (cupy.asarray(a) + cupy.asarray(b)).get(out=out)
+
     def repeated(self, pattern: Array, shape: list[int]) -> Array:
         return cupy.resize(cupy.asarray(pattern), tuple(shape))
 

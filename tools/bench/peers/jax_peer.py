@@ -38,6 +38,10 @@ class Jax(Peer):
         self.function(workload)
         self.wait(self.inputs(workload))  # Filling each shape is a compilation too.
 
+    def host_add(self, workload: Workload) -> Function | None:
+        # Its arrays cannot be written to.
+        return (lambda a, b: jax.device_get(jnp.add(a, b))) if workload.allocates else None
+
     def repeated(self, pattern: Array, shape: list[int]) -> Array:
         return self.resize(pattern, tuple(shape))
 

@@ -186,6 +186,14 @@ class Numba(Peer):
                 return self._launcher(kernel_sum, shape[:1], dtype)
         return None
 
+    def host_add(self, workload: Workload) -> Function:
+        launch = self._launcher(add, workload.shapes[0], workload.numpy_type)
+
+        def call(a: Array, b: Array, out: Array = None) -> Array:
+            return launch(cuda.to_device(a), cuda.to_device(b))[0].copy_to_host(out)
+
+        return call
+
     def repeated(self, pattern: Array, shape: list[int]) -> Array:
         fill = self._launcher(_repeat, [math.prod(shape)], pattern.dtype.name)
         return fill(cuda.to_device(pattern))[0].reshape(*shape)

@@ -39,6 +39,10 @@ class Peer(ABC):
     def release_memory(self) -> None:
         """Leaves the device's memory to the other peers."""
 
+    def host_add(self, workload: Workload) -> Function | None:
+        """What to call on `host_arrays` to add them on the device, if the library can."""
+        return None
+
     def inputs(self, workload: Workload) -> list[Array]:
         """Random data that repeat with a prime period, so that little has to be uploaded."""
         if workload.brief and not self.compiles_each_shape:
@@ -65,6 +69,13 @@ class Peer(ABC):
             self._pools[workload.type] = self.repeated(pattern, [1 << (size - 1).bit_length()])
             self.wait(None)
         return self._pools[workload.type][:size].reshape(tuple(shape))
+
+
+def host_arrays(workload: Workload) -> list[Array]:
+    """NumPy inputs, and then the array for the result unless the call is to allocate it."""
+    generator = np.random.default_rng(0)
+    shapes = workload.shapes if workload.allocates else [*workload.shapes, workload.shapes[0]]
+    return [np.resize(_pattern(generator, workload), shape) for shape in shapes]
 
 
 def _pattern(generator: np.random.Generator, workload: Workload) -> Array:

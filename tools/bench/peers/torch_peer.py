@@ -43,6 +43,15 @@ class Eager(Peer):
         }
         return chosen[workload.operation]
 
+    def host_add(self, workload: Workload) -> Function | None:
+        def add(a: Array, b: Array) -> Array:
+            x, y = (torch.from_numpy(each).to(self.device, non_blocking=True) for each in (a, b))
+            return x + y
+
+        if workload.allocates:
+            return lambda a, b: add(a, b).cpu()
+        return lambda a, b, out: torch.from_numpy(out).copy_(add(a, b))
+
     def repeated(self, pattern: Array, shape: list[int]) -> Array:
         size = math.prod(shape)
         copies = torch.from_numpy(pattern).to(self.device).repeat(-(-size // pattern.size))
@@ -77,6 +86,9 @@ class Compiled(Eager):
                 chosen[workload.operation], backend=self._inductor, dynamic=False, fullgraph=True
             )
         return self.compiled[workload.name]
+
+    def host_add(self, workload: Workload) -> None:
+        """It has nothing to add to the eager peer's copies."""
 
     def prepare(self, workload: Workload) -> None:
         dtype = getattr(torch, workload.numpy_type)
