@@ -25,6 +25,7 @@ add_library(vecc_runtime_objects OBJECT
   call/explanation.cpp
   call/function.cpp
   call/function_state.cpp
+  call/program.cpp
   call/shapes.cpp
   call/steps.cpp
   call/types.cpp
@@ -53,7 +54,11 @@ add_library(vecc_runtime_objects OBJECT
   plan/plan.cpp
   plan/staged_columns.cpp
   plan/team.cpp
-  plan/team_geometry.cpp)
+  plan/team_geometry.cpp
+  streaming/cut.cpp
+  streaming/pipeline.cpp
+  streaming/streamed_call.cpp
+  streaming/window.cpp)
 target_include_directories(vecc_runtime_objects SYSTEM PRIVATE "${VECC_CUDA_INCLUDE_DIR}")
 target_link_libraries(vecc_runtime_objects PRIVATE vecc_internal)
 

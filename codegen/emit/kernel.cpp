@@ -85,13 +85,51 @@ Value Kernel::has_access(int operand, Access access) {
   return equal(word(layout.access(operand)).resized(32), static_cast<int>(access));
 }
 
+/// The launch's next tile, or its end if the time is up. Every thread of the block must get here.
+Value Kernel::take_tile(Value microseconds) {
+  using detail::LaunchClock;
+  constexpr auto relaxed = llvm::AtomicOrdering::Monotonic;
+  const llvm::Align alignment(sizeof(std::uint64_t));
+  machine.await_predecessor(*this);
+  barrier();
+  when(equal(thread(), 0), [&] {
+    const Value clock = address(word(Word::tickets) - sizeof(LaunchClock));
+    const Value now = machine.clock(*this);
+    const Value start =
+        wrap(CreateExtractValue(CreateAtomicCmpXchg(clock + offsetof(LaunchClock, start), i64(0),
+                                                    now, alignment, relaxed, relaxed),
+                                0));
+    const Value in_time = equal(start, 0) | (now - start < microseconds * 1000);
+    const Values tile = update_if(in_time, {word(Word::end_tile)}, [&] {
+      return Values{
+          word(Word::first_tile) +
+          wrap(CreateAtomicRMW(llvm::AtomicRMWInst::Add, clock + offsetof(LaunchClock, tiles_taken),
+                               i64(1), alignment, relaxed))};
+    });
+    CreateAlignedStore(tile[0], machine.shared_memory(*this), alignment);
+  });
+  barrier();
+  const Value tile = wrap(CreateAlignedLoad(getInt64Ty(), machine.shared_memory(*this), alignment));
+  barrier();
+  return tile;
+}
+
 void Kernel::for_each_tile(llvm::function_ref<void(Value)> body) {
-  const auto [begin, end, step] =
+  const Machine::Range share =
       machine.share_of_tiles(*this, word(Word::first_tile), word(Word::end_tile));
-  if (!variant.strides) return body(begin);
-  for_range(begin, end, step, {}, [&](Value tile, const Values&) {
+  const Value microseconds = variant.clocked ? word(Word::stage) >> 32 : i64(0);
+  const auto tile_for = [&](Value own) {
+    return update_if(microseconds > 0, {own}, [&] { return Values{take_tile(microseconds)}; })[0];
+  };
+  if (!variant.strides) {
+    const Value tile = tile_for(share.begin);
+    return when(variant.clocked ? tile < share.end : boolean(true), [&] { body(tile); });
+  }
+  loop({share.begin}, [&](const Values& own, ContinueIf continue_if) {
+    const Value tile = tile_for(own[0]);
+    continue_if(tile < share.end);
     body(tile);
-    return Values{};
+    return Values{own[0] + share.step};
   });
 }
 

@@ -53,6 +53,8 @@ class Kernel : public Builder {
   const detail::ParameterLayout layout;
 
  private:
+  Value take_tile(Value microseconds);
+
   Value parameters_;
   std::vector<int> uses_;
 };

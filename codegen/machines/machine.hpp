@@ -61,6 +61,8 @@ class Machine {
 
   /// Adds 1 to an i32 and returns what it held. What earlier takers had written is then visible.
   virtual Value take_ticket(Builder& b, Value counter) const = 0;
+  /// An i64 of nanoseconds that all blocks agree on. Only a GPU is asked.
+  virtual Value clock(Builder& b) const { return b.i64(0); }
   /// Orders this thread's writes as the host sees them.
   virtual void fence_for_host(Builder& b) const = 0;
   /// The alignment to declare for a wide access, which on a GPU must be its size.

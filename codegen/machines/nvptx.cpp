@@ -111,6 +111,8 @@ Value Nvptx::take_ticket(Builder& b, Value counter) const {
   return b.wrap(b.CreateCall(llvm::InlineAsm::get(type, code, "=r,l,~{memory}", true), {counter}));
 }
 
+Value Nvptx::clock(Builder& b) const { return call(b, intrinsic::nvvm_read_ptx_sreg_globaltimer); }
+
 void Nvptx::fence_for_host(Builder& b) const { call(b, intrinsic::nvvm_membar_sys); }
 
 }  // namespace vecc::codegen

@@ -28,6 +28,7 @@ class Nvptx : public Machine {
   void finish_copies(Builder& b) const override;
   Value shuffle_xor(Builder& b, Value word, Value mask) const override;
   Value take_ticket(Builder& b, Value counter) const override;
+  Value clock(Builder& b) const override;
   void fence_for_host(Builder& b) const override;
   int wide_alignment(Builder&, Value, int bytes) const override { return bytes; }
   Value shortcut(Builder& b, ir::Op op, const Values& operands, bool fast) const override;

@@ -26,8 +26,8 @@ class SavedStates {
   SavedStates(const Scope& scope, const Folds& folds, const TeamPlace& place, int first_value,
               Values identity);
 
-  /// For the launches of later passes.
-  void save_totals(const Values& totals) const { save(place_.parts * 2, totals); }
+  /// For later launches. Where `follows` holds, they join the totals that are there.
+  void save_totals(const Values& totals, Value follows) const;
   [[nodiscard]] Values load_totals() const { return load(place_.parts * 2); }
 
   // Every thread of the block must get to these.

@@ -11,6 +11,9 @@
 //         if there is another pass: save the totals for the next launch, and stop
 //   write the scalar results, and the part of each array result
 //
+// A launch that is given a range runs one pass over it. A phase's totals then join those that
+// earlier ranges saved, and the launch stops there.
+//
 // A kernel that only reduces hands over in place of that last part, and one that only writes
 // starts there.
 //
@@ -55,6 +58,7 @@ class TeamWork {
         along_rows_(kernel.variant.schedule == detail::Schedule::rows),
         phases_(kernel.function.phases),
         walks_results_(walks_results(kernel.signature, kernel.variant)) {
+    is_range_ = k_.variant.ranges ? k_.word(Word::end_position) > 0 : k_.boolean(false);
     Value item = place.group;
     if (k_.variant.spreads) {
       phases_.insert(phases_.end(), k_.function.element_phases.begin(),
@@ -116,19 +120,32 @@ class TeamWork {
                   k.boolean(true));
 
     const bool is_last_pass = number + 1 == phases_.size() && !walks_results_;
-    const Value finished =
-        k.variant.splits && !is_last_pass ? k.word(Word::stage) > number : k.boolean(false);
+    const Value finished = k.variant.splits && (!is_last_pass || k.variant.ranges)
+                               ? k.word(Word::stage).resized(32) > number
+                               : k.boolean(false);
     return k.choose(
         finished, [&] { return with(saved.load_totals(), k.boolean(true)); },
         [&] {
           if (!k.variant.splits) return with(own_part(), k.boolean(true));
           Values merged = saved.merge_parts(own_part());
-          if (is_last_pass) return merged;
           const Value has_totals = merged.back();
           merged.pop_back();
-          k.when(has_totals & (place_.parts > 1), [&] { saved.save_totals(merged); });
-          return with(merged, equal(place_.parts, 1));
+          const Value stops = is_last_pass ? is_range_ : is_range_ | (place_.parts > 1);
+          k.when(stops.known() == 0 ? stops : has_totals & stops,
+                 [&] { saved.save_totals(merged, follows_a_range()); });
+          return with(merged, has_totals & ~stops);
         });
+  }
+
+  Value follows_a_range() {
+    return k_.variant.ranges ? is_range_ & (k_.word(Word::first_position) > 0) : is_range_;
+  }
+
+  /// Whether this block writes what an item has only one of.
+  Value writes_once() {
+    // Every part gets there, unless only the one with the last ticket does.
+    const Value all_arrive = walks_results_ || k_.variant.clustered ? k_.boolean(true) : is_range_;
+    return select(all_arrive, equal(place_.part, 0), k_.boolean(true)) & ~follows_a_range();
   }
 
   /// The positions before the first at which the wide rows are aligned.
@@ -142,8 +159,8 @@ class TeamWork {
     return k_.i64(0);
   }
 
-  /// This thread's share of this block's part of a row.
-  RowShare share_of(Value length, int lanes, bool ordered) {
+  /// This thread's share of this block's part of a row, in which a position has `inner` elements.
+  RowShare share_of(Value length, Value inner, int lanes, bool ordered) {
     Kernel& k = k_;
     const int per_round = lanes * k.variant.groups;
     const int bits = k.variant.narrow ? 32 : 64;
@@ -160,9 +177,13 @@ class TeamWork {
                      which);
       });
     };
-    const Value end = select(place_.live, larger(length, 0), k.i64(0)).resized(bits);
+    Values range{k.i64(0), select(place_.live, larger(length, 0), k.i64(0))};
+    range = k.update_if(is_range_, range, [&] {
+      return Values{smaller(k.word(Word::first_position), range[1]),
+                    smaller(k.word(Word::end_position), range[1])};
+    });
+    for (Value& bound : range) bound = (bound * inner).resized(bits);
     // A cluster's parts are the ones that its blocks have staged, so each has a head of its own.
-    Values range{end.like(0), end};
     if (k.variant.clustered) range = piece(range, k.word(Word::staged).resized(bits), place_.part);
     RowShare share{.lanes = lanes, .start = range[0]};
     if (k.variant.realigns && lanes > 1)
@@ -199,8 +220,9 @@ class TeamWork {
     Scope scope = outer.inner();
     const int row_lanes = along_rows_ ? k_.variant.lanes : 1;
     const bool lanes_fold_apart = along_rows_ && !k_.machine.is_gpu() && !folds.ordered;
-    Values totals = fold_share(scope, folds, index, share_of(length, row_lanes, folds.ordered),
-                               lanes_fold_apart ? row_lanes : place_.item_lanes);
+    Values totals =
+        fold_share(scope, folds, index, share_of(length, k_.i64(1), row_lanes, folds.ordered),
+                   lanes_fold_apart ? row_lanes : place_.item_lanes);
     if (lanes_fold_apart) totals = merge_lanes(scope, folds, totals);
     return merge_team(scope, folds, seat_, totals);
   }
@@ -208,9 +230,7 @@ class TeamWork {
   void write_results(Scope& scope) {
     Kernel& k = k_;
     const Value leads = place_.live & equal(seat_.member, 0);
-    // Every part gets here, unless only the one with the last ticket does.
-    Value writes_scalars =
-        walks_results_ || k.variant.clustered ? equal(place_.part, 0) : k.boolean(true);
+    Value writes_scalars = writes_once();
     if (k.variant.spreads) writes_scalars = writes_scalars & equal(element_, 0);
     k.when(leads & writes_scalars, [&] { scope.inner().emit(k.function.stores[0]); });
     if (k.variant.role != detail::Role::reduces) return write_arrays(scope);
@@ -222,9 +242,10 @@ class TeamWork {
     const Value leads = place_.live & equal(seat_.member, 0);
     for (const ir::Store& store : std::span(k.function.stores).subspan(1)) {
       const std::vector<NodeId> walked = indices_of(k, store, false);
-      if (walked.empty()) return k.when(leads, [&] { scope.inner().emit(store); });
+      if (walked.empty()) return k.when(leads & writes_once(), [&] { scope.inner().emit(store); });
       const int lanes = along_rows_ && walked.size() == 1 ? k.variant.lanes : 1;
-      RowShare share = share_of(element_count(scope, walked), lanes, false);
+      RowShare share = share_of(element_count(scope, Nodes(walked).first(1)),
+                                element_count(scope, Nodes(walked).subspan(1)), lanes, false);
       if (k.variant.realigns && lanes > 1) write_whole_sectors(share, store.operands[0]);
       store_share(scope, store, walked, share);
     }
@@ -236,6 +257,7 @@ class TeamWork {
   bool along_rows_;
   std::vector<ir::Phase> phases_;
   bool walks_results_;
+  Value is_range_;
   Value element_;
   Items items_;
 };

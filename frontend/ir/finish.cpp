@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "frontend/ir/cuts.hpp"
 #include "frontend/ir/linear.hpp"
 #include "frontend/ir/ranges.hpp"
 #include "frontend/ir/walk.hpp"
@@ -188,6 +189,14 @@ std::vector<NodeId> element_folds(const Graph& graph, std::span<const Store> sto
   return folds;
 }
 
+bool runs_through(const Graph& graph, NodeId binder) {
+  if (graph[binder].op == Op::loop) {
+    const Node& condition = graph[graph.loop(binder).condition];
+    if (condition.op != Op::constant || condition.payload == 0) return false;
+  }
+  return !formula_of(graph, graph[graph[binder].operands[0]].operands[0]).terms.empty();
+}
+
 Extent formula_of(const Graph& graph, NodeId extent) {
   Extent formula;
   int fuel = 64;
@@ -199,8 +208,10 @@ void finish(Function& function, const Graph& draft) {
   form_phases(function);
   form_element_phases(function);
   mark_gathered_inputs(function);
+  mark_cut_axes(function);
   const Graph& graph = function.graph;
   detail::Signature& signature = function.signature;
+  signature.loops_are_counted = true;
   const bool has_rows = !function.phases.empty() || function.stores.size() > 1;
   for (NodeId id = 0; id < graph.size(); ++id) {
     // Beside a row's elements, what is done once for the row or for a partial does not count.
@@ -208,6 +219,7 @@ void finish(Function& function, const Graph& draft) {
         graph.free_variables(id), [&](NodeId variable) { return graph[variable].op == Op::index; });
     if (per_element || !has_rows) signature.cost += cost_of(graph[id]);
     signature.has_loops |= is_binder(graph[id].op) && !is_phase(graph, id);
+    signature.loops_are_counted &= !is_binder(graph[id].op) || runs_through(graph, id);
   }
   const auto can_fault = [](const Store& store) { return store.fault.has_value(); };
   if (std::ranges::none_of(function.stores, can_fault)) signature.fault_sites.clear();

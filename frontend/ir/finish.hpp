@@ -20,6 +20,9 @@ std::vector<NodeId> nodes_of(const Store& store);
 std::vector<NodeId> element_folds(const Graph& graph, std::span<const Store> stores,
                                   const std::function<bool(NodeId)>& is_loaded = {});
 
+/// Whether the body of a loop or fold runs a number of times that the dimensions alone decide.
+bool runs_through(const Graph& graph, NodeId binder);
+
 /// `extent` as a formula over dimensions. Empty if it is not one.
 detail::Extent formula_of(const Graph& graph, NodeId extent);
 

@@ -22,12 +22,6 @@ struct Visit {
   bool certain;
 };
 
-// Whether the body runs a number of times that the dimensions alone decide.
-bool runs_through(const Graph& graph, NodeId binder) {
-  if (graph[binder].op == Op::loop && graph.loop(binder).condition != Builder::always) return false;
-  return !formula_of(graph, graph[graph[binder].operands[0]].operands[0]).terms.empty();
-}
-
 }  // namespace
 
 void visit_nests(Builder& builder, std::span<const Store> stores, Nodes spread,

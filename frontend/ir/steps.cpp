@@ -222,10 +222,8 @@ class Cutter {
 void add_steps(Function& function, Builder& builder) {
   try {
     const Repeats repeats(builder, function.stores);
-    if (!repeats.matter()) return;
-    Repeats::Rounds rounds = repeats.rounds(repeats.parts()[0], false);
-    function.steps = Cutter(function, builder, repeats).cut();
-    function.signature.rounds = std::move(rounds);
+    function.signature.rounds = repeats.rounds(repeats.parts()[0], false);
+    if (repeats.matter()) function.steps = Cutter(function, builder, repeats).cut();
   } catch (const TooLarge&) {
     function.steps.clear();
   }

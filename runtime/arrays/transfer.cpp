@@ -4,7 +4,7 @@
 #include <vecc/generated.hpp>
 
 #include "runtime/arrays/layout.hpp"
-#include "runtime/devices/backend.hpp"
+#include "runtime/streaming/pipeline.hpp"
 
 // Compiled from builtin.vec.
 extern "C" const vecc::detail::EmbeddedLibrary vecc_library_builtin;
@@ -41,9 +41,14 @@ void transfer_in_order(const AnyArray& to, const AnyArray& from, const Stream& s
     return to.device().backend().copy(to, from, stream);
   }
   if (to.device().is_gpu() && from.device().is_gpu()) return through(Device::cpu());
+  const AnyArray& resident = to.device().is_gpu() ? to : from;
+  Backend& backend = resident.device().backend();
+  if (resident.contiguous() && to.type() == from.type() &&
+      to.size() * size_of(to.type()) > backend.tuning.chunk_bytes)
+    return copy_in_chunks(to, from, stream);
   if (!from.contiguous()) return through(from.device());
   if (!lands) return through(to.device());
-  (to.device().is_gpu() ? to : from).device().backend().copy(to, from, stream);
+  backend.copy(to, from, stream);
 }
 
 }  // namespace

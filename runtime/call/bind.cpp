@@ -63,6 +63,24 @@ bool works_in_place(const Signature& signature, int input) {
                              [&](const auto& output) { return output.core == operand.core; });
 }
 
+/// Chunks travel in any order, so an output may only replace what its own chunk has read.
+bool is_overwritten(const Signature& signature, const Shapes& shapes, int input,
+                    const AnyArray& array, std::span<const AnyArray> outputs) {
+  const auto same_axis = [&](std::int64_t own, std::int64_t theirs) {
+    return own == theirs || (own < 0 && array.shape()[theirs] == 1);
+  };
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const Overlap overlap = overlap_with_outputs(array, outputs.subspan(i, 1));
+    const Shapes::Operand& output = shapes.operands[signature.input_count + i];
+    const bool in_step =
+        overlap == Overlap::exact &&
+        std::ranges::equal(shapes.operands[input].batch_axes, output.batch_axes, same_axis) &&
+        works_in_place(signature, input);
+    if (overlap != Overlap::none && !in_step) return true;
+  }
+  return false;
+}
+
 void check_output(const AnyArray& array, const Signature::Operand& operand, int number) {
   if (!array.writable()) throw Error(fmt::format("the array for result {} is read-only", number));
   if (array.type() != operand.type) {
@@ -114,8 +132,8 @@ Overlap overlap_with_outputs(const AnyArray& input, std::span<const AnyArray> ou
 
 Bound bind(const Signature& signature, std::span<const Argument> arguments, const Options& options,
            Device device, bool fuses_conversions) {
-  const Shapes shapes = bind_shapes(signature, arguments, options);
   Bound bound;
+  const Shapes& shapes = bound.shapes = bind_shapes(signature, arguments, options);
   bound.job.signature = &signature;
   bound.job.dimensions = shapes.dimensions;
   for (std::size_t axis = shapes.batch.size(); axis-- > 0;) {
@@ -135,8 +153,8 @@ Bound bind(const Signature& signature, std::span<const Argument> arguments, cons
 
     DType type = signature.operands[i].type;
     const Dims strides = array != nullptr ? array->strides() : c_strides(operand.shape);
-    bool usable = (array != nullptr ? array->device() : bound.results_on) == device &&
-                  cores_merge(operand, strides);
+    const Device home = array != nullptr ? array->device() : bound.results_on;
+    bool usable = home == device && cores_merge(operand, strides);
     Placement::Kind kind = array != nullptr ? Placement::Kind::given : Placement::Kind::fresh;
     if (output >= 0) {
       if (array != nullptr) check_output(*array, signature.operands[i], output + 1);
@@ -152,6 +170,11 @@ Bound bind(const Signature& signature, std::span<const Argument> arguments, cons
     }
     bound.placements.push_back(usable ? Placement{kind, type, operand.shape, strides}
                                       : staged(operand, type, strides));
+    if (device.is_gpu() && !home.is_gpu() && (array != nullptr || output >= 0)) {
+      bound.placements.back().host_strides = strides;
+      bound.placements.back().is_overwritten =
+          output < 0 && is_overwritten(signature, shapes, i, *array, options.out);
+    }
     add_to_job(bound.job, operand, bound.placements.back(), array);
   }
   return bound;

@@ -3,11 +3,13 @@
 // Decides where each operand will be while the kernels run, and makes the planner's job from that.
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include <vecc/argument.hpp>
 
+#include "runtime/call/shapes.hpp"
 #include "runtime/plan/job.hpp"
 
 namespace vecc::detail {
@@ -35,10 +37,15 @@ struct Placement {
   Dims shape;
   Dims strides;
   std::int64_t elements = 0;  ///< To allocate, if staged.
+  /// If it is staged because it is on the host, its strides there. Otherwise absent.
+  std::optional<Dims> host_strides{};
+  /// On the host, an input whose memory an output would overwrite while others still need it.
+  bool is_overwritten = false;
 };
 
 struct Bound {
   std::vector<Placement> placements;
+  Shapes shapes;
   Job job;
   Device results_on = Device::cpu();
 };

@@ -1,8 +1,10 @@
 #include "runtime/call/explanation.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace vecc::detail {
 namespace {
@@ -20,8 +22,14 @@ Explanation::Step describe(const Executable& executable) {
   return step;
 }
 
+std::int64_t launch_count(const Plan& plan) {
+  std::int64_t count = 0;
+  for (const Launch& launch : plan.launches) count += launch.count();
+  return count;
+}
+
 void add_launches(Explanation& explanation, const Plan& plan) {
-  explanation.launch_count += std::ssize(plan.launches);
+  explanation.launch_count += launch_count(plan);
   explanation.scratch_bytes = std::max(explanation.scratch_bytes, plan.scratch_bytes);
   for (const Launch& launch : plan.launches) {
     if (explanation.launches.size() == launches_shown) break;
@@ -29,12 +37,12 @@ void add_launches(Explanation& explanation, const Plan& plan) {
   }
 }
 
-void add_whole(Explanation& explanation, const Executable& executable) {
+void add_whole(Explanation& explanation, const Executable& executable, bool has_steps) {
   Explanation::Step whole = describe(executable);
   explanation.schedule = std::move(whole.schedule);
   explanation.variant = std::move(whole.variant);
   explanation.reasons = std::move(whole.reasons);
-  if (!executable.signature.rounds.empty()) {
+  if (has_steps) {
     explanation.reasons.emplace_back(
         "it runs in one step, since temporary arrays would not pay or not fit");
   }
@@ -55,32 +63,52 @@ void add_steps(Explanation& explanation, const Steps& steps) {
       explanation.steps.push_back(describe(*run.executable));
       explanation.steps.back().temporary_bytes = steps.bytes_written[run.step];
     }
-    explanation.steps[run.step].launch_count += std::ssize(run.executable->plan.launches);
+    explanation.steps[run.step].launch_count += launch_count(run.executable->plan);
     add_launches(explanation, run.executable->plan);
   }
 }
 
+void add_streaming(Explanation& explanation, const Bound& bound, const Cut& cut) {
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < cut.operands.size(); ++i) {
+    if (cut.operands[i].streamed) names.push_back(describe_operand(*bound.job.signature, i));
+  }
+  explanation.chunks = chunk_count(bound, cut);
+  explanation.reasons.push_back(fmt::format(
+      "{} travel{} in {} chunks of up to {} bytes{}; the launches shown are for the first items",
+      fmt::join(names, ", "), names.size() == 1 ? "s" : "", explanation.chunks, cut.window_bytes,
+      cut.row_length == 0 ? ""
+                          : fmt::format(", with {} positions of a row in each", cut.positions)));
+}
+
 }  // namespace
 
+std::string describe_operand(const Signature& signature, std::size_t index) {
+  return std::cmp_less(index, signature.input_count)
+             ? fmt::format("'{}'", signature.operands[index].name)
+             : fmt::format("result {}", index + 1 - signature.input_count);
+}
+
 Explanation explain(const Prepared& prepared, Device device) {
-  const Signature& signature = prepared.executable.signature;
+  const Signature& signature = *prepared.bound.job.signature;
   Explanation explanation;
   explanation.function = instance_name(signature.name, signature.types);
   explanation.device = device.name();
   explanation.may_fault = !signature.fault_sites.empty();
-  prepared.steps.runs.empty() ? add_whole(explanation, prepared.executable)
-                              : add_steps(explanation, prepared.steps);
+  const Program& program = *prepared.program;
+  program.steps.runs.empty() ? add_whole(explanation, program.whole, prepared.has_steps)
+                             : add_steps(explanation, program.steps);
+  if (prepared.streaming) add_streaming(explanation, prepared.bound, prepared.streaming->cut);
   for (int i = 0; i < std::ssize(signature.operands); ++i) {
     const Placement& placement = prepared.bound.placements[i];
     const std::string& name = signature.operands[i].name;
     const bool is_input = i < signature.input_count;
     explanation.bytes_moved += prepared.bound.job.bytes(i);
     if (!is_input) explanation.results.push_back({name, placement.type, placement.shape});
-    if (placement.kind == Placement::Kind::staged) {
+    if (placement.kind == Placement::Kind::staged &&
+        !(prepared.streaming && prepared.streaming->cut.operands[i].streamed)) {
       explanation.reasons.push_back(fmt::format(
-          "{} is copied {} a temporary array of {} bytes on {}",
-          is_input ? fmt::format("'{}'", name)
-                   : fmt::format("result {}", explanation.results.size()),
+          "{} is copied {} a temporary array of {} bytes on {}", describe_operand(signature, i),
           is_input ? "to" : "from", placement.elements * size_of(placement.type), device.name()));
     }
   }

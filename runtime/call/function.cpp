@@ -87,12 +87,18 @@ std::pair<std::shared_ptr<const Prepared>, Device> prepare(detail::FunctionState
 class Operands {
  public:
   Operands(const Prepared& prepared, Device device, const Options& options)
-      : prepared_(prepared), device_(device), options_(options) {}
+      : prepared_(prepared), device_(device), options_(options) {
+    // Earlier work on the stream may still be writing pinned arguments.
+    if (prepared.streaming) device.backend().await_for_host_work(options.stream);
+  }
 
   void add_input(const Argument& argument) {
     const Placement& placement = next();
-    const std::string& name = prepared_.executable.signature.operands[bindings_.size()].name;
-    if (placement.kind == Placement::Kind::value) {
+    const std::string& name = prepared_.bound.job.signature->operands[bindings_.size()].name;
+    if (next_streams()) {
+      const AnyArray& array = *argument.array();
+      stream(placement.is_overwritten ? snapshot(array) : array);
+    } else if (placement.kind == Placement::Kind::value) {
       bindings_.push_back(
           {detail::number_bits(*argument.number(), detail::passed_type(placement.type), name)});
     } else if (placement.kind == Placement::Kind::given) {
@@ -113,7 +119,9 @@ class Operands {
                              ? AnyArray::empty(placement.type, placement.shape,
                                                prepared_.bound.results_on, options_.stream)
                              : options_.out[i]);
-      if (placement.kind == Placement::Kind::staged) {
+      if (next_streams()) {
+        stream(results_.back());
+      } else if (placement.kind == Placement::Kind::staged) {
         copies_back_.emplace_back(&results_.back(), &stage());
       } else {
         bind(results_.back());
@@ -123,10 +131,14 @@ class Operands {
 
   std::vector<AnyArray> run() {
     const std::span bindings(bindings_.data(), bindings_.size());
-    if (!prepared_.executable.kernels.empty()) {
-      device_.backend().run(prepared_.executable, bindings, options_.stream, {});
-    } else if (!prepared_.steps.runs.empty()) {
-      detail::run_steps(prepared_.steps, bindings, device_.backend(), options_.stream);
+    if (const auto& streaming = prepared_.streaming) {
+      // Results for the host are a download, which reports the stream's faults.
+      if (!results_[0].device().is_gpu()) device_.backend().synchronize(options_.stream);
+      detail::StreamedCall{prepared_.bound, *streaming,        streamed_,
+                           bindings,        device_.backend(), options_}
+          .run();
+    } else {
+      prepared_.program->run(bindings, device_.backend(), options_.stream, options_.progress);
     }
     for (const auto& [result, staged] : copies_back_)
       detail::transfer(*result, *staged, options_.stream);
@@ -138,6 +150,25 @@ class Operands {
     return prepared_.bound.placements[bindings_.size()];
   }
 
+  [[nodiscard]] bool next_streams() const {
+    return prepared_.streaming && prepared_.streaming->cut.operands[bindings_.size()].streamed;
+  }
+
+  void stream(const AnyArray& array) {
+    streamed_.resize(bindings_.size());
+    streamed_.push_back(array);
+    bindings_.emplace_back();
+  }
+
+  /// A copy on the host, which is broadcast wherever the array is.
+  [[nodiscard]] AnyArray snapshot(const AnyArray& array) const {
+    const Placement& placement = next();
+    const AnyArray copy = AnyArray::empty(array.type(), {placement.elements})
+                              .restride(placement.shape, placement.strides);
+    detail::transfer(copy, array, {});
+    return copy;
+  }
+
   void bind(const AnyArray& array) {
     bindings_.push_back({reinterpret_cast<std::uint64_t>(array.address()), &array.buffer()});
   }
@@ -145,9 +176,17 @@ class Operands {
   const AnyArray& stage() {
     const Placement& placement = next();
     staged_.reserve(prepared_.bound.placements.size());  // Bindings point into it.
-    staged_.push_back(
-        AnyArray::empty(placement.type, {placement.elements}, device_, options_.stream)
-            .restride(placement.shape, placement.strides));
+    try {
+      staged_.push_back(
+          AnyArray::empty(placement.type, {placement.elements}, device_, options_.stream)
+              .restride(placement.shape, placement.strides));
+    } catch (const Error& error) {
+      if (!placement.host_strides) throw;
+      throw Error(
+          fmt::format("{} must be on {} whole: {}",
+                      detail::describe_operand(*prepared_.bound.job.signature, bindings_.size()),
+                      device_.name(), error.what()));
+    }
     bind(staged_.back());
     return staged_.back();
   }
@@ -157,6 +196,7 @@ class Operands {
   const Options& options_;
   boost::container::small_vector<detail::Binding, 8> bindings_;
   std::vector<AnyArray> staged_;
+  std::vector<AnyArray> streamed_;
   std::vector<AnyArray> results_;
   std::vector<std::pair<const AnyArray*, const AnyArray*>> copies_back_;
 };

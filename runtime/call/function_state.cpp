@@ -107,24 +107,81 @@ FunctionState::Loaded& FunctionState::instance_for(std::span<const Argument> arg
   return instances_.emplace(types, std::move(loaded)).first->second;
 }
 
+std::vector<const Signature*> FunctionState::Loaded::step_signatures() const {
+  std::vector<const Signature*> signatures;
+  signatures.reserve(steps.size());
+  for (const Loaded& step : steps) signatures.push_back(&step.instance->signature());
+  return signatures;
+}
+
+std::shared_ptr<const Program> FunctionState::Loaded::program(const Job& job, bool in_steps,
+                                                              const Cut* cut, Backend& backend) {
+  const auto plan = [&](Loaded& part, Job own) {
+    if (cut != nullptr) own.ranges = ranges_for(*cut, *own.signature);
+    return part.prepare(own, backend);
+  };
+  if (!in_steps) return std::make_shared<Program>(Program{plan(*this, job), {}});
+  return std::make_shared<Program>(Program{
+      Executable(*job.signature, 0),
+      plan_steps(job, step_signatures(), backend.properties,
+                 [&](std::size_t step, const Job& own) { return plan(steps[step], own); })});
+}
+
+std::optional<Streaming> FunctionState::plan_streaming(Loaded& loaded, const Bound& bound,
+                                                       bool in_steps, Backend& backend) {
+  std::vector<const Signature*> parts =
+      in_steps ? loaded.step_signatures() : std::vector{bound.job.signature};
+  const auto lacks_ranges = [&](const Loaded& part) {
+    return needs_team(part.instance->signature()) &&
+           !offers_ranges(part.instance->offered(backend.properties));
+  };
+  if (in_steps ? std::ranges::any_of(loaded.steps, lacks_ranges) : lacks_ranges(loaded))
+    parts.clear();
+  const auto cut = choose_cut(bound, parts, in_steps, backend.tuning.chunk_bytes);
+  if (!cut) return std::nullopt;
+
+  // Chunks differ only at the edges, and in how they are aligned.
+  struct Known {
+    std::mutex mutex;
+    std::map<std::vector<std::int64_t>, std::shared_ptr<const Program>> programs;
+  };
+  return Streaming{*cut, [this, &loaded, &backend, in_steps, cut = *cut,
+                          known = std::make_shared<Known>()](const Job& job) {
+                     std::vector<std::int64_t> kind;
+                     for (const Job::Axis& axis : job.axes) kind.push_back(axis.extent);
+                     for (const Job::Operand& operand : job.operands)
+                       kind.push_back(operand.misalignment);
+                     const std::scoped_lock lock(known->mutex);
+                     std::shared_ptr<const Program>& program = known->programs[kind];
+                     if (!program) {
+                       const std::scoped_lock compiling(compiling_);
+                       program = loaded.program(job, in_steps, &cut, backend);
+                     }
+                     return program;
+                   }};
+}
+
 std::shared_ptr<const Prepared> FunctionState::prepare_anew(std::span<const Argument> arguments,
                                                             const Options& options, Device device) {
-  const std::scoped_lock lock(compiling_);
+  std::unique_lock lock(compiling_);
   Loaded& loaded = instance_for(arguments);
-  const Signature& signature = loaded.instance->signature();
   Backend& backend = device.backend();
   const bool compiles = !loaded.instance->offered(backend.properties);
-  Bound bound = bind(signature, arguments, options, device, compiles);
-
-  std::vector<const Signature*> signatures;
-  signatures.reserve(loaded.steps.size());
-  for (const Loaded& step : loaded.steps) signatures.push_back(&step.instance->signature());
-  Steps steps = plan_steps(
-      bound.job, signatures, backend.properties,
-      [&](std::size_t step, const Job& job) { return loaded.steps[step].prepare(job, backend); });
-  Executable whole =
-      steps.runs.empty() ? loaded.prepare(bound.job, backend) : Executable(signature, 0);
-  return std::make_shared<Prepared>(Prepared{std::move(bound), std::move(whole), std::move(steps)});
+  auto prepared = std::make_shared<Prepared>();
+  const Bound& bound = prepared->bound =
+      bind(loaded.instance->signature(), arguments, options, device, compiles);
+  const bool in_steps = steps_pay(bound.job, loaded.step_signatures(), backend.properties);
+  prepared->has_steps = !loaded.steps.empty();
+  prepared->streaming = plan_streaming(loaded, bound, in_steps, backend);
+  if (const auto& streaming = prepared->streaming) {
+    lock.unlock();
+    std::vector<std::int64_t> offsets;
+    prepared->program = streaming->program_for(
+        job_at(bound, streaming->cut, std::vector<std::int64_t>(bound.job.axes.size()), offsets));
+  } else {
+    prepared->program = loaded.program(bound.job, in_steps, nullptr, backend);
+  }
+  return prepared;
 }
 
 }  // namespace vecc::detail

@@ -12,16 +12,16 @@
 #include <unordered_map>
 
 #include "runtime/call/bind.hpp"
-#include "runtime/call/steps.hpp"
-#include "runtime/devices/backend.hpp"
+#include "runtime/streaming/streamed_call.hpp"
 
 namespace vecc::detail {
 
 /// All that a call needs besides its addresses and numbers.
 struct Prepared {
   Bound bound;
-  Executable executable;  ///< Without launches if the steps run instead.
-  Steps steps;
+  std::shared_ptr<const Program> program;  ///< Of the first chunk, if the call streams.
+  std::optional<Streaming> streaming;
+  bool has_steps = false;  ///< Whether or not they run.
 };
 
 class FunctionState {
@@ -42,6 +42,10 @@ class FunctionState {
     explicit Loaded(std::unique_ptr<Instance> source);
     /// Plans a job of this instance, and loads the kernels that it needs.
     Executable prepare(const Job& job, Backend& backend);
+    /// The same, whole or in steps. With a `cut`, the job is one of its chunks.
+    std::shared_ptr<const Program> program(const Job& job, bool in_steps, const Cut* cut,
+                                           Backend& backend);
+    [[nodiscard]] std::vector<const Signature*> step_signatures() const;
 
     std::unique_ptr<Instance> instance;
     std::uint64_t fault_tag = 0;
@@ -53,6 +57,8 @@ class FunctionState {
   };
 
   Loaded& instance_for(std::span<const Argument> arguments);
+  std::optional<Streaming> plan_streaming(Loaded& loaded, const Bound& bound, bool in_steps,
+                                          Backend& backend);
   std::shared_ptr<const Prepared> prepare_anew(std::span<const Argument> arguments,
                                                const Options& options, Device device);
 

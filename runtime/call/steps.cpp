@@ -5,8 +5,6 @@
 #include <optional>
 #include <utility>
 
-#include <boost/container/small_vector.hpp>
-
 namespace vecc::detail {
 namespace {
 
@@ -25,23 +23,12 @@ constexpr std::int64_t temporary_alignment = 256;
 /// A number for each batch axis.
 using Box = std::vector<std::int64_t>;
 
-double product(std::span<const Extent> factors, const Job& job, std::int64_t if_unknown) {
-  double result = 1;
-  for (const Extent& factor : factors) {
-    const std::int64_t length = factor.evaluate(job.dimensions).value_or(if_unknown);
-    result *= static_cast<double>(std::max<std::int64_t>(length, 0));
-  }
-  return result;
-}
-
-double rounds_of(const Signature& signature, const Job& job) {
+double guessed_rounds(const Signature& signature, const Job& job) {
   // A loop that only the kernel can count is taken to be worth a temporary row, but no matrix.
   std::int64_t guess = shortest_guess;
   for (const std::int64_t length : job.dimensions)
     guess = std::max(guess, 2 * std::min(length, INT64_MAX / 2));
-  double rounds = 0;
-  for (const auto& factors : signature.rounds) rounds += product(factors, job, guess);
-  return rounds;
+  return rounds_of(signature, job.dimensions, guess);
 }
 
 class Planner {
@@ -56,9 +43,9 @@ class Planner {
     double cost = 0;
     double bytes = 0;
     for (std::size_t step = 0; step < steps_.size(); ++step) {
-      double each = rounds_of(*steps_[step], job_);
+      double each = guessed_rounds(*steps_[step], job_);
       for (const Signature::Operand& temporary : temporaries_of(step)) {
-        const double elements = product(temporary.core, job_, 0);
+        const double elements = product_of(temporary.core, job_.dimensions, 0);
         // Kernels take the extents of their inputs to be lengths, so never negative.
         if (elements == 0) return false;
         each += elements * temporary_element_cost;
@@ -67,11 +54,11 @@ class Planner {
       cost += launch_cost + (each * static_cast<double>(items_of(step)));
     }
     return bytes <= most_memory_share * static_cast<double>(device_.memory_bytes) &&
-           cost < rounds_of(*job_.signature, job_) * static_cast<double>(job_.items());
+           cost < guessed_rounds(*job_.signature, job_) * static_cast<double>(job_.items());
   }
 
   Steps plan(const std::function<Executable(std::size_t, const Job&)>& prepare) {
-    choose_chunk();
+    if (!job_.ranges) choose_chunk();
     Steps steps;
     place_temporaries(steps);
     std::map<std::pair<std::size_t, Box>, std::shared_ptr<const Executable>> executables;
@@ -130,7 +117,8 @@ class Planner {
         static_cast<double>(std::min(most_chunk_bytes, device_.memory_bytes / chunks_in_memory));
     for (std::size_t step = 0; step < steps_.size(); ++step) {
       for (const Signature::Operand& temporary : temporaries_of(step)) {
-        const double bytes = product(temporary.core, job_, 0) * size_of(temporary.type);
+        const double bytes =
+            product_of(temporary.core, job_.dimensions, 0) * size_of(temporary.type);
         const auto most_items = static_cast<std::int64_t>(budget / bytes);
         for (std::size_t axis = chunk_.size(); axis-- > 0 && items_of(step) > most_items;) {
           if (varies_[step][axis] == 0) continue;
@@ -207,27 +195,15 @@ class Planner {
 
 }  // namespace
 
+bool steps_pay(const Job& job, std::span<const Signature* const> steps,
+               const DeviceProperties& device) {
+  return !steps.empty() && Planner(job, steps, device).pays();
+}
+
 Steps plan_steps(const Job& job, std::span<const Signature* const> steps,
                  const DeviceProperties& device,
                  const std::function<Executable(std::size_t, const Job&)>& prepare) {
-  if (steps.empty()) return {};
-  Planner planner(job, steps, device);
-  return planner.pays() ? planner.plan(prepare) : Steps{};
-}
-
-void run_steps(const Steps& steps, std::span<const Binding> bindings, Backend& backend,
-               const Stream& stream) {
-  const std::shared_ptr<Buffer> buffer = backend.allocate(steps.temporary_bytes, stream);
-  const Binding temporaries{reinterpret_cast<std::uint64_t>(buffer->address), &buffer};
-  for (const Steps::Run& run : steps.runs) {
-    boost::container::small_vector<Binding, 8> own;
-    for (const int array : run.executable->signature.arrays) {
-      Binding binding = array < std::ssize(bindings) ? bindings[array] : temporaries;
-      binding.base += run.offsets[own.size()];
-      own.push_back(binding);
-    }
-    backend.run(*run.executable, {own.data(), own.size()}, stream, {});
-  }
+  return Planner(job, steps, device).plan(prepare);
 }
 
 }  // namespace vecc::detail

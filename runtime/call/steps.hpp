@@ -1,6 +1,6 @@
 #pragma once
 
-// Runs a call as its function's steps, where that saves work; see Signature.
+// Plans a call as its function's steps, where that saves work; see Signature.
 
 #include <cstdint>
 #include <functional>
@@ -26,13 +26,13 @@ struct Steps {
   std::int64_t chunks = 0;
 };
 
-/// `prepare` plans the job of the step with the given number.
+/// Whether the job is better run as these steps than whole.
+bool steps_pay(const Job& job, std::span<const Signature* const> steps,
+               const DeviceProperties& device);
+
+/// `prepare` plans the job of the step with the given number. A job with ranges is one chunk.
 Steps plan_steps(const Job& job, std::span<const Signature* const> steps,
                  const DeviceProperties& device,
                  const std::function<Executable(std::size_t, const Job&)>& prepare);
-
-/// `bindings` are those of the whole function.
-void run_steps(const Steps& steps, std::span<const Binding> bindings, Backend& backend,
-               const Stream& stream);
 
 }  // namespace vecc::detail

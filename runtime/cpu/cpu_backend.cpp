@@ -21,6 +21,8 @@ namespace {
 constexpr std::size_t cache_line = 64;
 constexpr std::size_t huge_page = std::size_t{2} << 20;
 
+constexpr double seconds_between_reports = 0.02;
+
 class HostBuffer : public Buffer {
  public:
   explicit HostBuffer(std::size_t bytes) {
@@ -88,7 +90,7 @@ class CpuBackend : public Backend {
   }
 
   void run(const Executable& executable, std::span<const Binding> bindings, const Stream&,
-           const Portion&) override {
+           const Portion& portion) override {
     const Plan& plan = executable.plan;
     std::vector<std::uint64_t> scratch(plan.scratch_bytes / sizeof(std::uint64_t));
     std::vector<std::uint32_t> tickets(plan.tickets);
@@ -97,19 +99,35 @@ class CpuBackend : public Backend {
     const auto address = [](void* pointer) { return reinterpret_cast<std::uint64_t>(pointer); };
     const Workspace workspace{address(scratch.data()), address(tickets.data()),
                               address(&fault_lock), address(&fault)};
+    double done = 0;
     for (std::size_t i = 0; i < plan.launches.size(); ++i) {
+      const Launch& launch = plan.launches[i];
       struct {
         HostKernel kernel;
         std::int64_t tasks;
         ParameterWords words;
-      } launch;
-      launch.kernel = static_cast<const LoadedFunction&>(*executable.kernels[i]).code.host;
-      launch.tasks = plan.launches[i].grid;
-      fill_parameters(executable, plan.launches[i], bindings, workspace, launch.words);
-      parallel_for(launch.tasks, [&launch](std::int64_t task) {
-        launch.kernel(launch.words.data(), task, launch.tasks);
+      } slice;
+      slice.kernel = static_cast<const LoadedFunction&>(*executable.kernels[i]).code.host;
+      fill_parameters(executable, launch, bindings, workspace, slice.words);
+      const double reports =
+          portion.progress ? std::clamp(launch.seconds / seconds_between_reports, 1.0, 1e6) : 1;
+      const std::int64_t step =
+          std::max(launch.grid, divide_up(launch.tiles, static_cast<std::int64_t>(reports)));
+      for_each_range(launch, portion, slice.words, [&] {
+        for (std::int64_t first = 0; first < launch.tiles; first += step) {
+          const std::int64_t tiles = std::min(step, launch.tiles - first);
+          set_tiles(slice.words, first, first + tiles);
+          slice.tasks = std::min(launch.grid, tiles);
+          parallel_for(slice.tasks, [&slice](std::int64_t task) {
+            slice.kernel(slice.words.data(), task, slice.tasks);
+          });
+          if (fault.site != 0) throw fault_error(fault);
+          done += launch.seconds * static_cast<double>(tiles) / static_cast<double>(launch.tiles);
+          if (portion.progress && seconds_for(plan) > seconds_between_reports)
+            portion.progress(std::min(done / seconds_for(plan), 1.0));
+        }
+        return true;
       });
-      if (fault.site != 0) throw fault_error(fault);
     }
   }
 

@@ -171,6 +171,17 @@ class GpuBackend : public Backend {
     on.queue->enqueued();
   }
 
+  void claim(const std::shared_ptr<Buffer>& owner, bool writes, const Stream& stream) override {
+    const Enqueueing on(*this, stream);
+    before_use(owner, on.queue, writes);
+  }
+
+  void synchronize_own(const Stream& stream) override {
+    Enqueueing on(*this, stream);
+    driver_.check(on.wait(), "waiting for a stream");
+    on.queue->report_fault();
+  }
+
   void await_for_host_work(const Stream& stream) override {
     Enqueueing on(*this, stream);
     refuse_capture(*on.queue);

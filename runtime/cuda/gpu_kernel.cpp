@@ -1,5 +1,6 @@
 #include "runtime/cuda/gpu_kernel.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include <fmt/format.h>
@@ -41,6 +42,14 @@ GpuKernel::~GpuKernel() {
   context_.clean_up([&] { context_.driver.module_unload(module_); });
 }
 
+int GpuKernel::resident_blocks(const Launch& launch) const {
+  int blocks = 0;
+  context_.driver.check(
+      context_.driver.occupancy(&blocks, function_, launch.block, launch.shared_bytes),
+      "sizing a launch");
+  return std::max(blocks, 1);
+}
+
 CUresult GpuKernel::launch(const Launch& launch, ParameterWords& words,
                            const GpuQueue& queue) const {
   std::array<CUlaunchAttribute, 2> attributes{};
@@ -53,16 +62,19 @@ CUresult GpuKernel::launch(const Launch& launch, ParameterWords& words,
     attributes[count].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
     attributes[count++].value.clusterDim = {static_cast<unsigned>(launch.cluster), 1, 1};
   }
-  const CUlaunchConfig configuration{.gridDimX = static_cast<unsigned>(launch.grid),
-                                     .gridDimY = 1,
-                                     .gridDimZ = 1,
-                                     .blockDimX = static_cast<unsigned>(launch.block),
-                                     .blockDimY = 1,
-                                     .blockDimZ = 1,
-                                     .sharedMemBytes = static_cast<unsigned>(launch.shared_bytes),
-                                     .hStream = queue.handle(),
-                                     .attrs = attributes.data(),
-                                     .numAttrs = count};
+  const std::uint64_t tiles =
+      words[static_cast<int>(Word::end_tile)] - words[static_cast<int>(Word::first_tile)];
+  const CUlaunchConfig configuration{
+      .gridDimX = static_cast<unsigned>(std::min<std::uint64_t>(launch.grid, tiles)),
+      .gridDimY = 1,
+      .gridDimZ = 1,
+      .blockDimX = static_cast<unsigned>(launch.block),
+      .blockDimY = 1,
+      .blockDimZ = 1,
+      .sharedMemBytes = static_cast<unsigned>(launch.shared_bytes),
+      .hStream = queue.handle(),
+      .attrs = attributes.data(),
+      .numAttrs = count};
   std::array<void*, 1> arguments{words.data()};
   return context_.driver.launch(&configuration, function_, arguments.data(), nullptr);
 }

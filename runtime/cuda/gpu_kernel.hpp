@@ -12,8 +12,11 @@ class GpuKernel : public Kernel {
   GpuKernel& operator=(const GpuKernel&) = delete;
   ~GpuKernel() override;
 
+  /// Runs the tiles that `words` name.
   [[nodiscard]] CUresult launch(const Launch& launch, ParameterWords& words,
                                 const GpuQueue& queue) const;
+  /// The launch's blocks that one processor runs at once.
+  [[nodiscard]] int resident_blocks(const Launch& launch) const;
 
  private:
   Context& context_;

@@ -4,6 +4,13 @@
 
 namespace vecc::detail {
 
+double seconds_for(const Plan& plan) {
+  double seconds = 0;
+  for (const Launch& launch : plan.launches)
+    seconds += launch.seconds * static_cast<double>(launch.ranges());
+  return seconds;
+}
+
 void fill_parameters(const Executable& executable, const Launch& launch,
                      std::span<const Binding> bindings, const Workspace& workspace,
                      ParameterWords& words) {

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstddef>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <span>
 #include <string>
@@ -103,6 +104,35 @@ void fill_parameters(const Executable& executable, const Launch& launch,
                      std::span<const Binding> bindings, const Workspace& workspace,
                      ParameterWords& words);
 
+/// Whether the launch is part of the portion.
+inline bool includes(const Portion& portion, const Launch& launch) {
+  return portion.end == 0 || portion.stage == launch.stage;
+}
+
+/// Sets `words` for each range of the launch in turn, and calls `run`, for as long as it says so.
+template <class Run>
+bool for_each_range(const Launch& launch, const Portion& portion, ParameterWords& words,
+                    const Run& run) {
+  if (launch.range_length == 0) return run();
+  const std::int64_t end =
+      portion.end == 0 ? std::numeric_limits<std::int64_t>::max() : portion.end;
+  for (std::int64_t first = portion.first;; first += launch.range_length) {
+    const bool is_last = std::min(end, launch.positions) - first <= launch.range_length;
+    words[static_cast<int>(Word::first_position)] = first;
+    words[static_cast<int>(Word::end_position)] = is_last ? end : first + launch.range_length;
+    if (!run()) return false;
+    if (is_last) return true;
+  }
+}
+
+inline void set_tiles(ParameterWords& words, std::int64_t first, std::int64_t end) {
+  words[static_cast<int>(Word::first_tile)] = first;
+  words[static_cast<int>(Word::end_tile)] = end;
+}
+
+/// The slow estimate for all the ranges of a plan.
+double seconds_for(const Plan& plan);
+
 /// Any thread may use a backend. It lasts as long as the process.
 class Backend {
  public:
@@ -132,6 +162,10 @@ class Backend {
   virtual bool is_pinned(const AnyArray&) { return false; }
   /// `copy` without waiting. One side is pinned, and must stay as it is until the stream is done.
   virtual void start_copy(const AnyArray&, const AnyArray&, const Stream&) {}
+  /// Orders the stream's next work against other uses of the array, as a kernel's use would.
+  virtual void claim(const std::shared_ptr<Buffer>&, bool /*writes*/, const Stream&) {}
+  /// Waits for a stream, and throws a fault of its own work but of no other.
+  virtual void synchronize_own(const Stream&) {}
   /// Waits for a stream and reports no fault. Throws Error if it is being captured in a graph.
   virtual void await_for_host_work(const Stream&) {}
 

@@ -19,17 +19,20 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prototype, name, declaration, documentation, 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Extent::Term, kind, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Extent, terms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature::Dimension, name, input)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature::Operand, name, type, core, gathered)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature::Operand, name, type, core, gathered,
+                                                cut_axis)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature::Phase, extent, state, ordered)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature::FaultSite, location, message, value_is_unsigned)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature, name, types, dimensions, operands,
                                                 input_count, phases, element_phases, element_axes,
-                                                fault_sites, cost, has_loops, arrays, rounds)
+                                                fault_sites, cost, has_loops, loops_are_counted,
+                                                arrays, rounds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant::Operand, access, stored, packed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Variant, schedule, lanes, groups, rank,
                                                 crosses_rows, splits, strides, whole_groups,
                                                 realigns, registers, team, clustered, spreads,
-                                                narrow, lookahead, operands, dimensions)
+                                                narrow, lookahead, ranges, clocked, operands,
+                                                dimensions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Image, kind, architecture, offset, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Kernel, entry, variant, images)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Instance, signature, kernels)
@@ -91,6 +94,9 @@ void check(const Variant& variant, const Signature& signature) {
               variant.operands.size() == signature.operands.size() &&
               variant.dimensions.size() == signature.dimensions.size(),
           "variant");
+  require(!variant.ranges || (variant.splits && !stages_rows(variant)), "variant");
+  for (const Signature::Operand& operand : signature.operands)
+    require(std::ranges::max(operand.cut_axis) < std::ssize(operand.core), "axis");
   for (const Variant::Operand& operand : variant.operands) {
     check(operand.stored);
     require(operand.access <= Access::dynamic, "access");

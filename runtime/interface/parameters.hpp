@@ -15,6 +15,7 @@
 namespace vecc::detail {
 
 /// The words that every kernel starts with.
+// NOLINTNEXTLINE(readability-enum-initial-value)
 enum class Word : std::uint8_t {
   first_tile,     ///< A launch runs the tiles from this one...
   end_tile,       ///< ...up to this one.
@@ -26,13 +27,29 @@ enum class Word : std::uint8_t {
   team,           ///< Threads that share an item. Transposed: log2 of the tile's width.
   staged,         ///< Items in a tile of staged rows; otherwise positions in a staged part.
   parts,          ///< Blocks that share an item.
-  stage,          ///< Phases before this one have their totals in scratch.
+  stage,          ///< Low half: phases before this one have their totals in scratch. High half: see
+                  ///< LaunchClock.
   scratch,        ///< Address of the states of the parts.
   tickets,  ///< Address of a 32-bit zero for each part of each block of items; they are left zero.
   fault_lock,    ///< Address of a 32-bit zero, which the first fault sets.
   fault_record,  ///< Address of a FaultRecord.
   fault_tag,     ///< Copied to the record.
-  count
+  count,
+
+  // A variant with ranges has no other use for these. Unless the end is 0, the launch only walks
+  // these positions of its stage's pass, and merges what it finds into the totals in scratch. One
+  // more stage than there are phases writes the results. In a result, the positions are those of
+  // the first axis that a team walks.
+  first_position = skew,
+  end_position = staged,
+};
+
+/// It lies just before the tickets, and starts as zeros. A clocked variant uses it if it is given
+/// microseconds in the high half of `stage`. Its blocks then take their tiles in turn, and take
+/// none once that time has passed since the first. It needs shared memory for the tile's number.
+struct LaunchClock {
+  std::uint64_t start = 0;
+  std::uint64_t tiles_taken = 0;  ///< It may count some past the end.
 };
 
 struct FaultRecord {

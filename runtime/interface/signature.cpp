@@ -1,5 +1,6 @@
 #include "runtime/interface/signature.hpp"
 
+#include <algorithm>
 #include <limits>
 
 namespace vecc::detail {
@@ -39,6 +40,29 @@ std::optional<std::int64_t> Extent::evaluate(std::span<const std::int64_t> dimen
     }
   }
   return stack.size() == 1 ? std::optional(stack.back()) : std::nullopt;
+}
+
+double product_of(std::span<const Extent> factors, std::span<const std::int64_t> dimensions,
+                  std::int64_t if_unknown) {
+  double result = 1;
+  for (const Extent& factor : factors)
+    result *= static_cast<double>(
+        std::max<std::int64_t>(factor.evaluate(dimensions).value_or(if_unknown), 0));
+  return result;
+}
+
+double rounds_of(const Signature& signature, std::span<const std::int64_t> dimensions,
+                 std::int64_t if_unknown) {
+  double rounds = 0;
+  for (const auto& factors : signature.rounds)
+    rounds += product_of(factors, dimensions, if_unknown);
+  return rounds;
+}
+
+bool has_known_work(const Signature& signature) {
+  const auto is_open = [](const Signature::Phase& phase) { return phase.extent.terms.empty(); };
+  return (!signature.has_loops || (signature.loops_are_counted && !signature.rounds.empty())) &&
+         std::ranges::none_of(signature.phases, is_open);
 }
 
 std::string instance_name(const std::string& name, std::span<const DType> types) {

@@ -2,6 +2,7 @@
 
 // What the compiler tells the runtime about a function.
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -76,6 +77,9 @@ struct Signature {
     std::vector<Extent> core;  ///< A parameter's are each one dimension or one constant.
     /// An input that is read other than at the position that a phase or store is working on.
     bool gathered = false;
+    /// A core axis on which each pass only touches the position that it is at, so that a range of
+    /// positions needs only that part of the array; or -1. The second is for variants that spread.
+    std::array<int, 2> cut_axis{-1, -1};
   };
   /// Independent reductions over one extent, which run as one pass.
   struct Phase {
@@ -102,11 +106,12 @@ struct Signature {
   std::vector<FaultSite> fault_sites;  ///< Site n is entry n - 1. Empty if it cannot fault.
   int cost = 0;            ///< Rough instructions for one element, with each loop's body once.
   bool has_loops = false;  ///< A thread runs a loop, or a fold that is in no phase.
+  bool loops_are_counted = false;  ///< The dimensions alone decide the rounds of every one.
   /// Of a step, the array behind each operand: an operand of the function, or a temporary. Those
   /// are numbered on from there, in the order in which they are written.
   std::vector<int> arrays;
-  /// Of a step or a function with steps: the rounds of all loops in one item, as a sum of products.
-  /// A factor is empty if it depends on the item.
+  /// The rounds of all loops in one item, as a sum of products. A factor is empty if it depends on
+  /// the item.
   std::vector<std::vector<Extent>> rounds;
 
   [[nodiscard]] std::span<const Operand> inputs() const {
@@ -116,6 +121,14 @@ struct Signature {
     return std::span(operands).subspan(static_cast<std::size_t>(input_count));
   }
 };
+
+/// The product of the lengths that are not negative. An empty formula stands for `if_unknown`.
+double product_of(std::span<const Extent> factors, std::span<const std::int64_t> dimensions,
+                  std::int64_t if_unknown);
+double rounds_of(const Signature& signature, std::span<const std::int64_t> dimensions,
+                 std::int64_t if_unknown);
+/// Whether the dimensions tell how much work an item is.
+bool has_known_work(const Signature& signature);
 
 /// "add<f32>", or the bare name without types.
 std::string instance_name(const std::string& name, std::span<const DType> types);

@@ -35,6 +35,7 @@ Tuning Tuning::for_cpu(int vector_bytes) {
   tuning.unrolled_cost = 128;
   tuning.longest_thread_row = vector_bytes / 4;
   tuning.blocks_per_processor = 4;
+  tuning.longest_thread_work = 1 << 28;
   return tuning;
 }
 
@@ -169,6 +170,8 @@ std::vector<Variant> standard_variants(const Signature& signature, const Tuning&
     variant.groups = best_groups(signature, variant, tuning);
     variant.registers = register_limit(signature, variant, tuning);
     variant.lookahead = variant.spreads ? 0 : best_lookahead(signature, variant, tuning);
+    variant.ranges = variant.splits && !variant.clustered;
+    variant.clocked = tuning.gpu && !has_known_work(signature);
     variant.strides = !tuning.gpu || variants.empty();
     if (variant.groups > 0 && std::ranges::find(variants, variant) == variants.end()) {
       variants.push_back(std::move(variant));

@@ -54,6 +54,13 @@ struct Tuning {
 
   int staged_kib_ahead = 4096;  ///< Twice as far, and the cache has lost it again.
 
+  /// Rough instructions for a thread in one tile. Longer rows are walked in ranges, so that a
+  /// launch can be short. It does not depend on a launch budget, so neither do results.
+  std::int64_t longest_thread_work = 1 << 19;
+
+  std::int64_t chunk_bytes = 4 << 20;  ///< Of the host arrays of a call, that travel together.
+  int streaming_threads = 14;
+
   std::int64_t cpu_task_cost = 200'000;  ///< Rough instructions that are worth waking a thread for.
 
   static Tuning for_cpu(int vector_bytes);

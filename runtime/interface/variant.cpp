@@ -52,6 +52,8 @@ std::string to_string(const Variant& variant) {
     text += variant.role == Role::reduces ? ", reducing" : ", writing";
   if (variant.slots > 0) text += fmt::format(", {} a block", variant.slots);
   if (variant.chunk > 0) text += fmt::format(", {}-byte copies", variant.chunk);
+  if (variant.ranges) text += ", in ranges";
+  if (variant.clocked) text += ", clocked";
   if (variant.narrow) text += ", 32-bit positions";
   if (variant.lookahead > 0) text += fmt::format(", lookahead {}", variant.lookahead);
   for (std::size_t i = 0; i < variant.dimensions.size(); ++i) {

@@ -72,6 +72,8 @@ struct Variant {
   bool clustered = false;  ///< The blocks that share an item run together, and keep their parts.
   bool spreads = false;    ///< Each position along the signature's element axes has a team.
   bool narrow = false;     ///< No row is longer than longest_narrow_row.
+  bool ranges = false;     ///< A launch can run one pass over a range of positions; see Word.
+  bool clocked = false;    ///< Its blocks can stop taking tiles when their time is up; see Word.
   Role role = Role::both;
   int slots = 0;  ///< With staged columns, the teams in a block...
   int chunk = 0;  ///< ...and the bytes that a thread copies at once.

@@ -113,6 +113,7 @@ bool serves(const Variant& variant, const Job& job, const Tuning& tuning) {
   if (variant.schedule == Schedule::transposed && job.rank() < 2) return false;
   if (variant.whole_groups && job.axes[0].extent % variant.lanes != 0) return false;
   if (variant.crosses_rows && job.rank() < 2) return false;
+  if (job.ranges && (!variant.ranges || variant.spreads != job.ranges->spreads)) return false;
   if (variant.narrow && !has_narrow_rows(job, variant)) return false;
   for (std::size_t i = 0; i < job.dimensions.size(); ++i) {
     if (variant.dimensions[i] != any_length && variant.dimensions[i] != job.dimensions[i]) {

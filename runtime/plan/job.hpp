@@ -3,6 +3,7 @@
 // A bound call, reduced to what decides how it runs.
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "runtime/interface/signature.hpp"
@@ -11,6 +12,9 @@ namespace vecc::detail {
 
 /// The largest alignment that a kernel relies on.
 inline constexpr int max_alignment = 16;
+
+/// A range starts on a multiple of this, so that its groups and rounds are aligned.
+inline constexpr std::int64_t range_granule = 32;
 
 /// All strides count bytes.
 struct Job {
@@ -30,10 +34,17 @@ struct Job {
     std::vector<std::int64_t> strides;  ///< One for each operand.
   };
 
+  /// Rows are to be walked a range of positions at a time.
+  struct Ranges {
+    std::int64_t length = 0;  ///< A multiple of range_granule.
+    bool spreads = false;     ///< Whether the variant must, or else must not.
+  };
+
   const Signature* signature = nullptr;
   std::vector<std::int64_t> dimensions;
   std::vector<Operand> operands;
   std::vector<Axis> axes;  ///< The batch axes. Once simplified: at least one, the fastest first.
+  std::optional<Ranges> ranges{};
 
   [[nodiscard]] int rank() const { return static_cast<int>(axes.size()); }
   [[nodiscard]] std::int64_t items() const;

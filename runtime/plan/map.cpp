@@ -115,8 +115,8 @@ Geometry map_geometry(const Job& job, const Variant& variant, const Resources& r
   }
   geometry.tiles = divide_up(threads, geometry.block);
   const Signature& signature = *job.signature;
-  geometry.cost =
-      static_cast<double>(job.items()) * (signature.cost + 1) * (signature.has_loops ? 64 : 1);
+  const double by_item = static_cast<double>(job.items()) * (signature.cost + 1);
+  geometry.cost = signature.has_loops ? by_item + loop_cost(job).value_or(64 * by_item) : by_item;
   geometry.work = fmt::format("{} items", job.items());
   return geometry;
 }

@@ -102,13 +102,54 @@ Geometry geometry_of(const Choice& choice, const Resources& resources, int max_t
       choice.job, choice.variant, resources, max_threads);
 }
 
+std::int64_t longest_pass(const Job& job, const Variant& variant) {
+  std::int64_t longest = 0;
+  for (int stage = 0; stage <= std::ssize(phases_of(*job.signature, variant)); ++stage)
+    longest = std::max(longest, positions_in(job, variant, stage));
+  return longest;
+}
+
+/// The ranges that keep a tile short, if the choice's own would not.
+std::optional<Job::Ranges> shorter_ranges(const Choice& choice, const Geometry& geometry,
+                                          const Resources& resources) {
+  const Job& job = choice.job;
+  if (!needs_team(*job.signature) || !offers_ranges(resources.offered)) return std::nullopt;
+  const double threads = static_cast<double>(geometry.tiles) * geometry.block;
+  const double excess =
+      geometry.cost / threads / static_cast<double>(resources.tuning.longest_thread_work);
+  std::int64_t length = longest_pass(job, choice.variant);
+  if (job.ranges) length = std::min(length, job.ranges->length);
+  // Every thread that shares an item should still have a round.
+  const Variant& variant = choice.variant;
+  const std::int64_t round = geometry.parts * geometry.team * variant.groups *
+                             (variant.schedule == Schedule::rows ? variant.lanes : 1);
+  const auto wanted =
+      static_cast<std::int64_t>(static_cast<double>(length) / std::max(excess, 1.0));
+  const std::int64_t shorter = divide_up(std::max(wanted, round), range_granule) * range_granule;
+  if (shorter > length / 2) return std::nullopt;
+  return Job::Ranges{shorter, variant.spreads};
+}
+
+/// Far below what any device does, since functions differ and so does f64's speed.
+double slow_seconds(const Job& job, const Geometry& geometry, const Launch& launch,
+                    const DeviceProperties& device) {
+  constexpr double processor_rate = 16e9;
+  constexpr double byte_cost = 8;
+  double bytes = 0;
+  for (int i = 0; i < std::ssize(job.operands); ++i) bytes += static_cast<double>(job.bytes(i));
+  return (geometry.cost + (bytes * byte_cost / static_cast<double>(launch.ranges()))) /
+         (device.processors * processor_rate);
+}
+
 /// Compiles in what the job's geometry settles, or takes the nearest variant that is offered.
 void settle(Choice& choice, const Resources& resources) {
   const Signature& signature = *choice.job.signature;
   const Tuning& tuning = resources.tuning;
   const Geometry ideal = geometry_of(choice, resources, resources.device.max_block_threads);
   Variant& variant = choice.variant;
-  variant.splits = ideal.parts > 1;
+  variant.ranges = choice.job.ranges.has_value();
+  variant.splits = ideal.parts > 1 || variant.ranges;
+  variant.clocked = tuning.gpu && !has_known_work(signature);
   // A known team size turns the steps along a row into constants.
   if (needs_team(signature) && (variant.schedule == Schedule::rows || ideal.team == 1))
     variant.team = static_cast<int>(ideal.team);
@@ -131,34 +172,45 @@ void add_launches(const Choice& choice, const Geometry& geometry, std::int64_t s
   const Variant& variant = choice.variant;
   plan.scratch_bytes = std::max(plan.scratch_bytes, geometry.scratch_bytes);
   plan.tickets = std::max(plan.tickets, geometry.tickets);
-  Launch launch{.variant = variant,
-                .grid = grid_for(geometry, resources),
-                .block = geometry.block,
-                .cluster = variant.clustered ? static_cast<int>(geometry.parts) : 1,
-                .shared_bytes = static_cast<int>(geometry.shared_bytes),
-                .words = parameters(choice.job, variant, geometry, resources.tuning),
-                .work = geometry.work};
-  launch.words[static_cast<std::size_t>(Word::scratch)] = scratch_offset;
   for (int stage = 0; stage < geometry.stages; ++stage) {
+    Launch launch{.variant = variant,
+                  .stage = stage,
+                  .tiles = geometry.tiles,
+                  .grid = grid_for(geometry, resources),
+                  .block = geometry.block,
+                  .cluster = variant.clustered ? static_cast<int>(geometry.parts) : 1,
+                  .shared_bytes = static_cast<int>(geometry.shared_bytes),
+                  .words = parameters(choice.job, variant, geometry, resources.tuning),
+                  .work = geometry.work};
+    launch.words[static_cast<std::size_t>(Word::scratch)] = scratch_offset;
     launch.words[static_cast<std::size_t>(Word::stage)] = stage;
-    if (geometry.stages > 1) {
-      launch.work = fmt::format("{}; stage {} of {}", geometry.work, stage + 1, geometry.stages);
+    if (variant.clocked)
+      launch.shared_bytes = std::max<int>(launch.shared_bytes, sizeof(std::uint64_t));
+    if (choice.job.ranges) {
+      launch.positions = positions_in(choice.job, variant, stage);
+      launch.range_length = choice.job.ranges->length;
+      if (launch.ranges() > 1)
+        launch.work += fmt::format(", {} positions at a time", launch.range_length);
     }
-    const std::int64_t slice = variant.strides ? geometry.tiles : resources.device.max_grid_blocks;
-    for (std::int64_t first = 0; first < geometry.tiles; first += slice) {
-      Launch& added = plan.launches.emplace_back(launch);
-      const std::int64_t end = std::min(first + slice, geometry.tiles);
-      added.words[static_cast<std::size_t>(Word::first_tile)] = first;
-      added.words[static_cast<std::size_t>(Word::end_tile)] = end;
-      added.grid = std::min(launch.grid, end - first);
-    }
+    if (geometry.stages > 1)
+      launch.work += fmt::format("; stage {} of {}", stage + 1, geometry.stages);
+    const bool only_finishes =
+        choice.job.ranges && stage + 1 == geometry.stages && launch.positions == 0;
+    if (!only_finishes)
+      launch.seconds = slow_seconds(choice.job, geometry, launch, resources.device);
+    if (launch.tiles > 0) plan.launches.push_back(std::move(launch));
   }
 }
 
 void add_box(const Job& box, const Resources& resources, Plan& plan) {
-  std::vector<Choice> choices{
-      (needs_team(*box.signature) ? choose_team : choose_map)(box, resources)};
-  if (geometry_of(choices[0], resources, resources.device.max_block_threads).stages > 1) {
+  const auto choose = needs_team(*box.signature) ? choose_team : choose_map;
+  std::vector<Choice> choices{choose(box, resources)};
+  const Geometry ideal = geometry_of(choices[0], resources, resources.device.max_block_threads);
+  if (const auto ranges = shorter_ranges(choices[0], ideal, resources)) {
+    Job ranged = box;
+    ranged.ranges = ranges;
+    choices[0] = choose(ranged, resources);
+  } else if (ideal.stages > 1) {
     if (const auto roles = choose_roles(choices[0], resources))
       choices.assign(roles->begin(), roles->end());
   }
@@ -208,6 +260,23 @@ Variant fitted_variant(const Job& job, Schedule schedule, bool wide, const Tunin
   }
   variant.groups = best_groups(signature, variant, tuning);
   return variant;
+}
+
+std::optional<double> loop_cost(const Job& job) {
+  const Signature& signature = *job.signature;
+  if (!has_known_work(signature)) return std::nullopt;
+  double cost = static_cast<double>(job.items()) * rounds_of(signature, job.dimensions, 0) *
+                (signature.cost + 1);
+  if (job.ranges) {
+    const std::int64_t longest = longest_pass(job, {.spreads = job.ranges->spreads});
+    if (longest > job.ranges->length)
+      cost *= static_cast<double>(job.ranges->length) / static_cast<double>(longest);
+  }
+  return cost;
+}
+
+bool offers_ranges(const std::optional<std::vector<Variant>>& offered) {
+  return !offered || std::ranges::any_of(*offered, &Variant::ranges);
 }
 
 Geometry grouped_by_row(const Job& job, int lanes, std::int64_t skew) {

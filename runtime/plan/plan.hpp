@@ -3,6 +3,7 @@
 // Turns a job into launches. It is a pure function of the job and the device's limits, so a plan
 // can be tested for a card that is not there.
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -17,15 +18,28 @@
 
 namespace vecc::detail {
 
+/// One stage of one box. It takes several launches if it has several ranges, or if its tiles exceed
+/// the grid and its blocks do not stride.
 struct Launch {
   Variant variant;
+  int stage = 0;
+  std::int64_t tiles = 0;
   std::int64_t grid = 1;
   int block = 1;
   int cluster = 1;  ///< Blocks that run together.
   int shared_bytes = 0;
+  std::int64_t positions = 0;     ///< In its pass, as far as is known.
+  std::int64_t range_length = 0;  ///< 0 if it is not walked in ranges.
+  double seconds = 0;  ///< For one range, on a slow day. A guess unless the work is known.
   /// Until the call is made, each address holds an offset.
-  std::vector<std::uint64_t> words;
-  std::string work;  ///< In words, for `explain`.
+  std::vector<std::uint64_t> words{};
+  std::string work{};  ///< In words, for `explain`.
+
+  [[nodiscard]] std::int64_t ranges() const {
+    return range_length == 0 ? 1 : std::max<std::int64_t>(divide_up(positions, range_length), 1);
+  }
+  [[nodiscard]] std::int64_t most_tiles() const { return variant.strides ? tiles : grid; }
+  [[nodiscard]] std::int64_t count() const { return ranges() * divide_up(tiles, most_tiles()); }
 };
 
 struct Plan {
@@ -44,6 +58,9 @@ struct Resources {
   /// The most threads that a block of the variant may have, given its registers.
   std::function<int(const Variant&)> max_threads;
 };
+
+/// Whether a job may have `ranges`. The kernels of older modules cannot run them.
+bool offers_ranges(const std::optional<std::vector<Variant>>& offered);
 
 Plan make_plan(const Job& job, const Resources& resources);
 

@@ -42,6 +42,9 @@ Geometry team_geometry(const Job& job, const Variant& variant, const Resources& 
 Variant fitted_variant(const Job& job, Schedule schedule, bool wide, const Tuning& tuning,
                        bool crosses_rows = false);
 
+/// Rough instructions in all the loops of a job, or of one of its ranges, if that is known.
+std::optional<double> loop_cost(const Job& job);
+
 /// Counts the first axis in groups of `lanes` items, and fills in `extents` and `groups`.
 Geometry grouped_by_row(const Job& job, int lanes, std::int64_t skew = 0);
 

@@ -3,6 +3,7 @@
 #include "runtime/plan/team.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "runtime/plan/access.hpp"
 
@@ -30,9 +31,12 @@ class Chooser {
         lead_(job.lead()),
         length_(row_length(job, {}, resources)) {
     // The largest operand that the longest pass walks along decides the schedule.
+    Job whole = job;
+    whole.ranges.reset();
+    const std::int64_t longest = row_length(whole, {}, resources);
     std::int64_t most = -1;
     for (int i = 0; i < std::ssize(job.operands); ++i) {
-      if (std::ranges::count(job.operands[i].core_extents, length_) == 0 || job.bytes(i) <= most)
+      if (std::ranges::count(job.operands[i].core_extents, longest) == 0 || job.bytes(i) <= most)
         continue;
       most = job.bytes(i);
       lead_ = i;
@@ -116,11 +120,13 @@ class Chooser {
   }
 
   [[nodiscard]] std::optional<Variant> spread() const {
-    if (signature_.element_phases.empty()) return std::nullopt;
+    if (signature_.element_phases.empty() || (job_.ranges && !job_.ranges->spreads))
+      return std::nullopt;
     Variant variant = fitted_variant(job_, Schedule::columns, false, tuning_);
     variant.spreads = true;
     variant.groups = best_groups(signature_, variant, tuning_);
-    const auto [spread, walked] = result_elements(job_, variant);
+    const auto [spread, walked, positions] = result_elements(job_, variant);
+    if (job_.ranges) return variant;
     if (spread == 0 || walked == 0) return std::nullopt;
     // Otherwise each element that shares a reduction would repeat it.
     if (walked >= shortest_shared_walk) return variant;
@@ -149,7 +155,8 @@ class Chooser {
   }
 
   [[nodiscard]] std::optional<Variant> staged() const {
-    if (!tuning_.gpu || job_.items() == 1 || !can_stage(job_, lead_)) return std::nullopt;
+    if (!tuning_.gpu || job_.ranges || job_.items() == 1 || !can_stage(job_, lead_))
+      return std::nullopt;
     Variant variant = direct(Schedule::rows);
     const std::int64_t bytes = row_bytes(job_.operands[lead_]);
     const bool rereads = passes(signature_, variant) > 1;
@@ -211,23 +218,39 @@ std::int64_t row_length(const Job& job, const Variant& variant, const Resources&
   for (const Signature::Phase& phase : phases_of(*job.signature, variant)) {
     longest = std::max(longest, phase.extent.evaluate(job.dimensions).value_or(guess));
   }
+  if (job.ranges) longest = std::min(longest, job.ranges->length);
   return variant.role == Role::reduces ? longest
                                        : std::max(longest, result_elements(job, variant).walked);
 }
 
 ResultElements result_elements(const Job& job, const Variant& variant) {
   ResultElements most{1, 0};
+  std::int64_t positions = 0;
   for (const Job::Operand& output : std::span(job.operands).subspan(job.signature->input_count)) {
     if (output.core_extents.empty()) continue;
     ResultElements elements;
+    bool is_first = true;
     for (int axis = 0; axis < std::ssize(output.core_extents); ++axis) {
+      std::int64_t extent = output.core_extents[axis];
       const bool spread =
           variant.spreads && std::ranges::count(job.signature->element_axes, axis) > 0;
-      (spread ? elements.spread : elements.walked) *= output.core_extents[axis];
+      if (!spread && std::exchange(is_first, false)) {
+        positions = std::max(positions, extent);
+        if (job.ranges) extent = std::min(extent, job.ranges->length);
+      }
+      (spread ? elements.spread : elements.walked) *= extent;
     }
     if (elements.walked >= most.walked) most = elements;
   }
+  most.positions = positions;
   return most;
+}
+
+std::int64_t positions_in(const Job& job, const Variant& variant, int stage) {
+  const std::vector<Signature::Phase> phases = phases_of(*job.signature, variant);
+  return stage < std::ssize(phases)
+             ? std::max<std::int64_t>(phases[stage].extent.evaluate(job.dimensions).value_or(0), 0)
+             : result_elements(job, variant).positions;
 }
 
 bool has_narrow_rows(const Job& job, const Variant& variant) {
@@ -235,15 +258,18 @@ bool has_narrow_rows(const Job& job, const Variant& variant) {
     return phase.extent.evaluate(job.dimensions).value_or(longest_narrow_row + 1) <=
            longest_narrow_row;
   };
+  const auto is_small = [](const Job::Operand& output) {
+    return output.elements() <= longest_narrow_row;
+  };
   return std::ranges::all_of(phases_of(*job.signature, variant), is_narrow) &&
-         result_elements(job, variant).walked <= longest_narrow_row;
+         std::ranges::all_of(std::span(job.operands).subspan(job.signature->input_count), is_small);
 }
 
 std::optional<std::array<Choice, 2>> choose_roles(const Choice& whole, const Resources& resources) {
   const Job& job = whole.job;
   const Variant& variant = whole.variant;
-  if (!resources.tuning.gpu || resources.offered || variant.clustered || variant.spreads ||
-      job.signature->phases.empty() || !has_array_results(*job.signature))
+  if (!resources.tuning.gpu || resources.offered || job.ranges || variant.clustered ||
+      variant.spreads || job.signature->phases.empty() || !has_array_results(*job.signature))
     return std::nullopt;
   std::array<Choice, 2> roles{whole, whole};
   roles[0].variant.role = Role::reduces;

@@ -12,7 +12,9 @@ namespace vecc::detail {
 inline constexpr int max_cluster_blocks = 8;
 
 inline bool has_clusters(const DeviceProperties& device) {
-  return device.architecture >= first_cluster_architecture;
+  // A slice of a GPU may be too small for blocks that each fill a processor.
+  return device.architecture >= first_cluster_architecture &&
+         device.processors >= 2 * max_cluster_blocks;
 }
 
 /// A second block on each processor loads while the first computes.
@@ -24,20 +26,25 @@ inline std::int64_t device_threads(const DeviceProperties& device) {
   return std::int64_t{device.processors} * device.max_processor_threads;
 }
 
-/// The positions in an item's longest phase, or that a team walks of an array result.
+/// The positions in an item's longest phase, or that a team walks of an array result; in one range,
+/// if the job has ranges.
 std::int64_t row_length(const Job& job, const Variant& variant, const Resources& resources);
 
 /// The elements of an item's largest array result: those that get a team each, and those that
 /// each team then walks.
 struct ResultElements {
   std::int64_t spread = 1;
-  std::int64_t walked = 1;
+  std::int64_t walked = 1;     ///< In one range, if the job has ranges.
+  std::int64_t positions = 0;  ///< The longest first axis that is walked, in any result.
 };
 ResultElements result_elements(const Job& job, const Variant& variant);
 
 /// For a choice whose rows are split: one that only reduces and one that only writes, if it does
 /// both.
 std::optional<std::array<Choice, 2>> choose_roles(const Choice& whole, const Resources& resources);
+
+/// The positions that ranges must cover in a stage; 0 if only the kernel knows.
+std::int64_t positions_in(const Job& job, const Variant& variant, int stage);
 
 /// Whether the variant may count the job's positions in 32 bits.
 bool has_narrow_rows(const Job& job, const Variant& variant);

@@ -34,9 +34,9 @@ class Shaper {
   Geometry run() {
     shape_.groups *= result_elements(job_, variant_).spread;
     shape_.block = std::min(tuning_.team_threads, max_threads_);
-    shape_.cost = static_cast<double>(shape_.groups * item_lanes_) *
-                  static_cast<double>(length_ + 8) * (signature_.cost + 1) *
-                  (signature_.has_loops ? 16 : 1);
+    const double by_position = static_cast<double>(shape_.groups * item_lanes_) *
+                               static_cast<double>(length_ + 8) * (signature_.cost + 1);
+    shape_.cost = signature_.has_loops ? loop_cost(job_).value_or(16 * by_position) : by_position;
     if (variant_.role == Role::writes) {
       shape_writes();
     } else if (stages_rows(variant_)) {
@@ -58,9 +58,8 @@ class Shaper {
     shape_.work =
         fmt::format("{} {}, each for a team of {}", variant_.spreads ? shape_.groups : job_.items(),
                     variant_.spreads ? "elements" : "items", shape_.team);
-    if (shape_.parts == 1 && variant_.role != Role::reduces) return shape_;
-
-    shape_.work += fmt::format(" in each of {} parts", shape_.parts);
+    if (shape_.parts == 1 && variant_.role != Role::reduces && !job_.ranges) return shape_;
+    if (shape_.parts > 1) shape_.work += fmt::format(" in each of {} parts", shape_.parts);
     if (variant_.role == Role::writes || variant_.clustered) return shape_;
 
     const Count slot_bytes =
@@ -68,6 +67,7 @@ class Shaper {
     shape_.handover = slot_bytes * ((2 * shape_.parts) + 1);
     shape_.scratch_bytes = shape_.handover + (variant_.role == Role::reduces ? slot_bytes : 0);
     shape_.stages = shape_.parts == 1 ? 1 : passes(signature_, variant_);
+    if (job_.ranges) shape_.stages = static_cast<int>(phases_of(signature_, variant_).size()) + 1;
     shape_.tickets = item_blocks * shape_.parts;
     return shape_;
   }

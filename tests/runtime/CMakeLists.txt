@@ -13,7 +13,9 @@ add_executable(runtime_tests
   ptx_test.cpp
   samples.cpp
   steps_test.cpp
+  streaming_test.cpp
   targets.cpp
-  teams_test.cpp)
+  teams_test.cpp
+  watchdog_test.cpp)
 target_link_libraries(runtime_tests PRIVATE vecc_simulator vecc_case_file GTest::gmock_main)
 gtest_discover_tests(runtime_tests DISCOVERY_MODE PRE_TEST)

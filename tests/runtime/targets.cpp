@@ -83,6 +83,21 @@ std::vector<Target> host_targets() {
           {"SimulatedAheadOfTime", Place::tiny_simulated, true}};
 }
 
+std::vector<Target> simulated_targets() {
+  std::vector<Target> targets = host_targets();
+  std::erase_if(targets, [](const Target& target) { return target.place == Place::cpu; });
+  return targets;
+}
+
+void leave_free(Device device, std::int64_t bytes) {
+  // Running out gives back what vecc only caches, and then the limit shows what is in use.
+  device.set_memory_limit(1);
+  error_of([&] { std::ignore = AnyArray::empty(DType::u8, {1 << 22}, device); });
+  constexpr std::int64_t probe = 256 << 20;
+  device.set_memory_limit(probe);
+  device.set_memory_limit(probe - device.backend().free_bytes() + bytes);
+}
+
 std::vector<Target> gpu_targets() {
   return {{"OnDemand", Place::gpu, false},
           {"AheadOfTime", Place::gpu, true},
@@ -102,6 +117,10 @@ Device OnTarget::device() {
   return simulator::device(static_cast<int>(place) - static_cast<int>(Place::tiny_simulated));
 }
 
+bool OnTarget::is_simulated() {
+  return GetParam().place >= Place::tiny_simulated && GetParam().place < Place::gpu;
+}
+
 Module OnTarget::compile(const std::string& source, const std::vector<DType>& types,
                          const std::string& name) {
   const auto [label, place, ahead_of_time, native] = GetParam();
@@ -110,9 +129,8 @@ Module OnTarget::compile(const std::string& source, const std::vector<DType>& ty
     if (native) options.architecture = device().properties().architecture;
     return Module(detail::open_ptx(codegen::build(source, name, options), name));
   }
-  const bool simulated = place >= Place::tiny_simulated && place < Place::gpu;
   const auto on_demand =
-      simulated ? simulator::compile(source, name) : detail::compile_on_demand(source, name);
+      is_simulated() ? simulator::compile(source, name) : detail::compile_on_demand(source, name);
   return Module(ahead_of_time ? std::make_shared<StandardSource>(on_demand) : on_demand);
 }
 

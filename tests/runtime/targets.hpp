@@ -33,6 +33,7 @@ class OnTarget : public ::testing::TestWithParam<Target> {
   void SetUp() override;
 
   [[nodiscard]] static Device device();
+  [[nodiscard]] static bool is_simulated();
   /// `types` are those that an ahead-of-time module must hold.
   [[nodiscard]] static Module compile(const std::string& source,
                                       const std::vector<DType>& types = {},
@@ -43,7 +44,11 @@ class OnTarget : public ::testing::TestWithParam<Target> {
 };
 
 std::vector<Target> host_targets();
+std::vector<Target> simulated_targets();
 std::vector<Target> gpu_targets();
+
+/// Sets the device's memory limit so that about `bytes` more can be allocated.
+void leave_free(Device device, std::int64_t bytes);
 
 /// The message of the Error that `action` throws, or "no error".
 std::string error_of(const std::function<void()>& action);
@@ -54,4 +59,10 @@ std::string error_of(const std::function<void()>& action);
   INSTANTIATE_TEST_SUITE_P(Host, suite, ::testing::ValuesIn(host_targets()), \
                            ::testing::PrintToStringParamName());             \
   INSTANTIATE_TEST_SUITE_P(Gpu, suite, ::testing::ValuesIn(gpu_targets()),   \
+                           ::testing::PrintToStringParamName())
+
+#define VECC_ON_EVERY_GPU(suite)                                                  \
+  INSTANTIATE_TEST_SUITE_P(Host, suite, ::testing::ValuesIn(simulated_targets()), \
+                           ::testing::PrintToStringParamName());                  \
+  INSTANTIATE_TEST_SUITE_P(Gpu, suite, ::testing::ValuesIn(gpu_targets()),        \
                            ::testing::PrintToStringParamName())

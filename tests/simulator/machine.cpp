@@ -1,5 +1,6 @@
 // Compiles GPU schedules for the host, with calls into the simulator as their primitives.
 
+#include <chrono>
 #include <map>
 #include <mutex>
 
@@ -36,6 +37,10 @@ Value call(Builder& b, Function* function, llvm::Type* result,
                              std::vector<llvm::Value*>(operands.begin(), operands.end())));
 }
 
+std::int64_t nanoseconds() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
 class SimulatedGpu : public codegen::Host {
  public:
   SimulatedGpu() : Host(Device::cpu().properties().vector_bytes) {}
@@ -61,6 +66,7 @@ class SimulatedGpu : public codegen::Host {
   Value shuffle_xor(Builder& b, Value word, Value mask) const override {
     return call(b, simulator::shuffle_xor, b.getInt32Ty(), {word, mask});
   }
+  Value clock(Builder& b) const override { return call(b, nanoseconds, b.getInt64Ty()); }
   int wide_alignment(Builder& b, Value address, int bytes) const override {
     call(b, require_alignment, b.getVoidTy(), {address, b.i32(bytes)});
     return 1;

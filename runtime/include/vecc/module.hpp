@@ -50,8 +50,10 @@ struct Explanation {
   std::vector<std::string> reasons;
   /// In order, if the call keeps reductions or loops in temporary arrays so as not to repeat them.
   std::vector<Step> steps;
-  std::int64_t launch_count = 0;
-  std::vector<Launch> launches;  ///< The first few.
+  std::int64_t chunks =
+      0;  ///< In which large host arrays travel. Launches are then the first items'.
+  std::int64_t launch_count = 0;  ///< Before any slicing to a launch budget.
+  std::vector<Launch> launches;   ///< The first few.
   std::int64_t scratch_bytes = 0;
   std::int64_t temporary_bytes = 0;  ///< Of all steps.
   std::int64_t bytes_moved = 0;      ///< Each operand's distinct elements, once.
