@@ -130,7 +130,7 @@ TEST_P(Streaming, SeveralAxesActAsOneWhateverTheirOrder) {
 TEST_P(Streaming, MatricesTravelAFewRowsAtATime) {
   for (const char* name : {"column_sums", "row_sums", "scatter"})
     check(name, {integers({901, 12})});
-  check("nearest", {integers({900, 3}), integers({9, 3})});
+  check("nearest", {integers({1900, 3}), integers({9, 3})});
   check("nearest", {integers({5, 3}), integers({3001, 3})});
 }
 

@@ -78,7 +78,7 @@ TEST_P(Watchdog, ATileRunsOnceWhereverTheClockStopsALaunch) {
     steps += hail(static_cast<std::int64_t>(value));
     value = (100 * value) + hail(static_cast<std::int64_t>(value));
   }
-  device().set_launch_budget(is_simulated() ? 2e-3 : 1e-6);
+  device().set_launch_budget(is_simulated() ? 1e-8 * static_cast<double>(many()) : 1e-6);
   EXPECT_EQ(values_of(call(module["all_hail"], {starts})[0]), Exacts{steps});
   std::vector<double> shares;
   call(module["twice"], {starts},
@@ -92,7 +92,8 @@ TEST_P(Watchdog, ATileRunsOnceWhereverTheClockStopsALaunch) {
 TEST_P(Watchdog, LongRowsAreWalkedInRangesThatKeepTheirOrder) {
   device().backend().tuning.longest_thread_work = 16;
   const Function digest = compile(source)["digest"];
-  const std::int64_t n = is_simulated() ? 200'003 : 40'000'003;
+  const std::int64_t n =
+      is_simulated() ? (35'000 * device().properties().processors) + 100'003 : 40'000'003;
   std::uint64_t hash = 0;
   for (std::int64_t i = 0; i < n; ++i) hash = (hash * 31) + (i ^ 5);
   EXPECT_GT(digest

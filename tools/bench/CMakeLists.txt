@@ -30,3 +30,8 @@ vecc_add_library(first_call_kernels SOURCES first_call.vec)
 add_executable(first_call_bench first_call.cpp)
 target_link_libraries(first_call_bench PRIVATE first_call_kernels vecc::jit)
 add_dependencies(benchmarks first_call_bench)
+
+add_executable(launch_budget_bench launch_budget.cpp)
+target_include_directories(launch_budget_bench SYSTEM PRIVATE "${VECC_CUDA_INCLUDE_DIR}")
+target_link_libraries(launch_budget_bench PRIVATE vecc_tool_support)
+add_dependencies(benchmarks launch_budget_bench)
