@@ -32,11 +32,15 @@ add_library(vecc_runtime_objects OBJECT
   cpu/cpu_backend.cpp
   cpu/parallel.cpp
   cuda/context.cpp
+  cuda/context_mutex.cpp
   cuda/device_buffer.cpp
+  cuda/device_memory.cpp
   cuda/driver.cpp
+  cuda/fault_slots.cpp
   cuda/gpu_backend.cpp
   cuda/gpu_kernel.cpp
   cuda/gpu_marker.cpp
+  cuda/health.cpp
   cuda/launches.cpp
   cuda/pinned_buffer.cpp
   cuda/queue.cpp

@@ -21,31 +21,31 @@ void order(GpuQueue& earlier, const GpuQueue& later) {
 
 }  // namespace
 
-DeviceBuffer::DeviceBuffer(std::shared_ptr<GpuQueue> queue, CUdeviceptr memory, std::size_t bytes)
-    : context_(queue->context()), bytes_(bytes), writer_(std::move(queue)) {
-  address = reinterpret_cast<void*>(memory);
+DeviceBuffer::DeviceBuffer(std::shared_ptr<GpuQueue> queue, Block memory)
+    : context_(queue->context()), memory_(memory), writer_(std::move(queue)) {
+  address = reinterpret_cast<void*>(memory.address);
 }
 
 DeviceBuffer::~DeviceBuffer() {
   context_.clean_up([&] {
-    const auto memory = reinterpret_cast<CUdeviceptr>(address);
-    if (readers_.empty() && writer_->keep_spare(memory, bytes_)) return;
+    const std::scoped_lock lock(context_.mutex);
+    if (readers_.empty() && writer_->keep_spare(memory_)) return;
     if (writer_->is_busy() || std::ranges::any_of(readers_, &GpuQueue::is_busy)) {
-      auto successor = std::make_shared<DeviceBuffer>(writer_, memory, bytes_);
+      auto successor = std::make_shared<DeviceBuffer>(writer_, memory_);
       successor->readers_ = readers_;
       return context_.release_later(std::move(successor));
     }
-    if (readers_.empty()) return writer_->recycle(memory, bytes_);
-    writer_->precede(context_.janitor);
-    for (const auto& reader : readers_) reader->precede(context_.janitor);
-    context_.free(memory, context_.janitor);
+    if (readers_.empty()) return writer_->recycle(memory_);
+    writer_->precede_janitor();
+    for (const auto& reader : readers_) reader->precede_janitor();
+    context_.memory.free(memory_, context_.janitor);
   });
 }
 
 void DeviceBuffer::report_fault() const {
   const Context::Scope scope(context_);
   const std::scoped_lock lock(context_.mutex);
-  writer_->report_fault();
+  std::shared_ptr(writer_)->report_fault();  // Another thread may replace the writer meanwhile.
 }
 
 void DeviceBuffer::before_read(const std::shared_ptr<GpuQueue>& queue) {

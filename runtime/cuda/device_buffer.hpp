@@ -12,7 +12,7 @@ namespace vecc::detail {
 class DeviceBuffer : public Buffer {
  public:
   /// Owns `memory`, which came from `queue`'s `allocate`, or which is ready for any stream.
-  DeviceBuffer(std::shared_ptr<GpuQueue> queue, CUdeviceptr memory, std::size_t bytes);
+  DeviceBuffer(std::shared_ptr<GpuQueue> queue, Block memory);
   ~DeviceBuffer() override;
 
   void before_read(const std::shared_ptr<GpuQueue>& queue);
@@ -21,7 +21,7 @@ class DeviceBuffer : public Buffer {
 
  private:
   Context& context_;
-  std::size_t bytes_;
+  Block memory_;
   std::shared_ptr<GpuQueue> writer_;
   std::vector<std::shared_ptr<GpuQueue>> readers_;  // Others, which have waited for the writer.
 };

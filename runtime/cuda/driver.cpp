@@ -10,10 +10,15 @@
 #include <pthread.h>
 #include <vecc/error.hpp>
 
+#include "runtime/cuda/health.hpp"
+
 namespace vecc::detail {
 namespace {
 
 std::atomic<bool> forked = false;
+
+constexpr const char* fork_advice =
+    "Start child processes with exec or spawn, or fork before the first GPU call";
 
 constexpr const char* too_old =
     "the NVIDIA driver is too old: vecc needs release 525 (CUDA 12.0) or later. Update the "
@@ -26,8 +31,21 @@ void Driver::fail(CUresult result, std::string_view doing) const {
   const char* text = nullptr;
   error_name(result, &name);
   error_string(result, &text);
-  throw Error(fmt::format("CUDA failed while {}: {} ({})", doing, text ? text : "unknown error",
-                          name ? name : std::to_string(result)));
+  const std::string code =
+      name != nullptr ? name : fmt::format("error {}", fmt::underlying(result));
+  const std::string message =
+      fmt::format("CUDA failed while {}: {} ({})", doing, text ? text : "unknown error", code);
+  if (health != nullptr) health->report_if_sticky(result, code, message);
+  throw Error(message);
+}
+
+void Driver::require_usable() const {
+  if (forked.load(std::memory_order_relaxed)) {
+    throw Error(
+        fmt::format("CUDA cannot be used after fork: the parent process had already started it. {}",
+                    fork_advice));
+  }
+  if (health != nullptr) health->require_usable();
 }
 
 const Driver* open_driver(std::string& why_none) {
@@ -42,6 +60,13 @@ const Driver* open_driver(std::string& why_none) {
     why_none = started == CUDA_ERROR_NO_DEVICE ? "the NVIDIA driver sees none"
                                                : "libcuda.so.1 is a stub, not the NVIDIA driver";
     return nullptr;
+  }
+  // The parent may have started it through another library, which vecc would not have seen.
+  if (started == CUDA_ERROR_NOT_INITIALIZED) {
+    throw Error(fmt::format(
+        "CUDA failed to start (CUDA_ERROR_NOT_INITIALIZED), as it does after a fork from a process "
+        "that had started it. {}",
+        fork_advice));
   }
   const auto find =
       reinterpret_cast<PFN_cuGetProcAddress_v12000>(dlsym(library, "cuGetProcAddress_v2"));
@@ -58,7 +83,7 @@ const Driver* open_driver(std::string& why_none) {
 #undef VECC_RESOLVE
 
   driver->check(started, "starting the driver");
-  pthread_atfork(nullptr, nullptr, [] { forked = true; });
+  refuse_forked_children();
   return driver.release();
 }
 
@@ -87,6 +112,8 @@ std::optional<int> gpu_holding(const void* address) {
   return known && type == CU_MEMORYTYPE_DEVICE ? std::optional(ordinal) : std::nullopt;
 }
 
-bool forked_after_start() { return forked.load(std::memory_order_relaxed); }
+void refuse_forked_children() {
+  pthread_atfork(nullptr, nullptr, [] { forked = true; });
+}
 
 }  // namespace vecc::detail

@@ -23,6 +23,7 @@
   X(context_retain, cuDevicePrimaryCtxRetain, 7000)               \
   X(context_get, cuCtxGetCurrent, 4000)                           \
   X(context_set, cuCtxSetCurrent, 4000)                           \
+  X(context_device, cuCtxGetDevice, 2000)                         \
   X(context_synchronize, cuCtxSynchronize, 2000)                  \
   X(module_load, cuModuleLoadDataEx, 2010)                        \
   X(module_unload, cuModuleUnload, 2000)                          \
@@ -38,6 +39,9 @@
   X(pointer_attributes, cuPointerGetAttributes, 7000)             \
   X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050) \
   X(pool_create, cuMemPoolCreate, 11020)                          \
+  X(pool_destroy, cuMemPoolDestroy, 11020)                        \
+  X(pool_trim, cuMemPoolTrimTo, 11020)                            \
+  X(pool_get, cuMemPoolGetAttribute, 11020)                       \
   X(pool_set, cuMemPoolSetAttribute, 11020)                       \
   X(pool_allocate, cuMemAllocFromPoolAsync, 11020)                \
   X(pool_free, cuMemFreeAsync, 11020)                             \
@@ -45,6 +49,7 @@
   X(fill, cuMemsetD8Async, 3020)                                  \
   X(stream_create, cuStreamCreate, 2000)                          \
   X(stream_destroy, cuStreamDestroy, 4000)                        \
+  X(stream_context, cuStreamGetCtx, 9020)                         \
   X(stream_id, cuStreamGetId, 12000)                              \
   X(stream_synchronize, cuStreamSynchronize, 2000)                \
   X(stream_wait, cuStreamWaitEvent, 3020)                         \
@@ -62,6 +67,8 @@
 
 namespace vecc::detail {
 
+class Health;
+
 struct Driver {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `member` is being declared.
 #define VECC_DECLARE(member, symbol, version) PFN_##symbol##_v##version member = nullptr;
@@ -73,6 +80,11 @@ struct Driver {
     if (result != CUDA_SUCCESS) fail(result, doing);
   }
   [[noreturn]] void fail(CUresult result, std::string_view doing) const;
+  /// Throws Error after a fork, or once a sticky error has been reported.
+  void require_usable() const;
+
+  /// In a device's own copy of the table, what hears of its sticky errors.
+  Health* health = nullptr;
 };
 
 /// Loads and starts the system's driver. Where there is no driver or no GPU, it returns null and
@@ -83,7 +95,7 @@ const Driver* open_driver(std::string& why_none);
 /// there is until someone in the process has started the driver.
 std::optional<int> gpu_holding(const void* address);
 
-/// Whether this process was forked from one that had started the driver.
-bool forked_after_start();
+/// From now on, a forked child may not use the driver.
+void refuse_forked_children();
 
 }  // namespace vecc::detail

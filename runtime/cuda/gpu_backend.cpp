@@ -1,5 +1,6 @@
 #include "runtime/cuda/gpu_backend.hpp"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 
@@ -68,9 +69,10 @@ void refuse_capture(const GpuQueue& queue) {
 
 class GpuBackend : public Backend {
  public:
-  GpuBackend(const Driver& driver, int ordinal) : driver_(driver) {
-    driver.check(driver.device_get(&device_, ordinal), "finding the device");
+  GpuBackend(const Driver& driver, int ordinal) : health_(name), driver_(driver) {
     name = fmt::format("cuda:{}", ordinal);
+    driver_.health = &health_;
+    driver.check(driver.device_get(&device_, ordinal), "finding the device");
     properties = read_properties(driver, device_);
     if (properties.has_watchdog) launch_budget = watchdog_budget_seconds;
   }
@@ -79,7 +81,8 @@ class GpuBackend : public Backend {
     const Enqueueing on(*this, stream);
     // A graph keeps its arrays, so they must not keep its queue.
     const auto& home = on.queue->is_captured() ? started().queues.legacy() : on.queue;
-    return std::make_shared<DeviceBuffer>(home, on.queue->allocate(bytes), bytes);
+    return std::make_shared<DeviceBuffer>(home,
+                                          with_memory([&] { return on.queue->allocate(bytes); }));
   }
 
   std::shared_ptr<Kernel> load(const KernelCode& code) override {
@@ -90,31 +93,30 @@ class GpuBackend : public Backend {
 
   void run(const Executable& executable, std::span<const Binding> bindings, const Stream& stream,
            const Portion& portion) override {
-    Enqueueing on(*this, stream);
-    for (int i = 0; i < std::ssize(bindings); ++i) {
-      if (bindings[i].owner != nullptr)
-        before_use(*bindings[i].owner, on.queue, i >= executable.signature.input_count);
-    }
+    const Enqueueing on(*this, stream);
     // A call that waits has a slot of its own, so that it hears of no other thread's fault.
     const bool waits = executable.fault_tag != 0 && !is_given(stream);
+    FaultSlots& slots = context().fault_slots;
     FaultSlot slot;
     if (executable.fault_tag != 0) {
-      slot = waits ? context().take_fault_slot() : on.queue->fault_slot();
+      slot = with_memory([&] { return waits ? slots.take() : on.queue->fault_slot(); });
     }
-    CUresult result =
-        Launches{executable, bindings, portion, *on.queue, slot, [&] { return on.wait(); }}.enqueue();
-    on.queue->enqueued();
-    std::optional<FaultRecord> fault;
-    if (waits) {
-      const CUresult finished = on.wait();
-      if (result == CUDA_SUCCESS) result = finished;
-      fault = context().take_fault(slot);
-      context().return_fault_slot(slot);
+    if (!waits) return enqueue(on, executable, bindings, portion, slot);
+
+    const auto release_slot = [&] {
+      const std::optional<FaultRecord> fault = slots.take_fault(slot);
+      slots.give_back(slot);
+      return fault;
+    };
+    try {
+      enqueue(on, executable, bindings, portion, slot);
+      check_run(on.wait(), executable);
+    } catch (...) {
+      // Launches that were made may still write to the slot.
+      if (on.wait() == CUDA_SUCCESS) silently(release_slot);
+      throw;
     }
-    if (result != CUDA_SUCCESS) {
-      driver_.fail(result, fmt::format("running '{}'", executable.signature.name));
-    }
-    if (fault) throw fault_error(*fault);
+    if (const auto fault = release_slot()) throw fault_error(*fault);
   }
 
   void copy(const AnyArray& to, const AnyArray& from, const Stream& stream) override {
@@ -144,10 +146,7 @@ class GpuBackend : public Backend {
 
   std::int64_t free_bytes() override {
     const Enqueueing on(*this, {});
-    std::size_t free = 0;
-    std::size_t total = 0;
-    driver_.check(driver_.memory_info(&free, &total), "measuring free memory");
-    return static_cast<std::int64_t>(free);
+    return static_cast<std::int64_t>(started().queues.free_bytes());
   }
 
   std::shared_ptr<Buffer> allocate_pinned(std::size_t bytes) override {
@@ -183,7 +182,7 @@ class GpuBackend : public Backend {
   }
 
   void await_for_host_work(const Stream& stream) override {
-    Enqueueing on(*this, stream);
+    const Enqueueing on(*this, stream);
     refuse_capture(*on.queue);
     driver_.check(on.wait(), "waiting for a stream");
   }
@@ -199,18 +198,25 @@ class GpuBackend : public Backend {
   }
 
   void synchronize(const Stream& stream) override {
-    Enqueueing on(*this, stream);
+    const Enqueueing on(*this, stream);
     driver_.check(on.wait(), "waiting for a stream");
     on.queue->report_fault();
     started().queues.report_streamless_faults();
   }
 
   void synchronize_all() override {
-    Enqueueing on(*this, {});
-    on.lock.unlock();
-    driver_.check(driver_.context_synchronize(), "waiting for the device");
-    on.lock.lock();
+    const Enqueueing on(*this, {});
+    const Health::Point point = health_.now(Health::every_queue);
+    driver_.check(context().mutex.without(driver_.context_synchronize), "waiting for the device");
+    health_.reached(point);
     started().queues.report_all_faults();
+  }
+
+  /// Whether a stream other than the default ones is this device's. It creates no context.
+  [[nodiscard]] bool owns(CUstream stream) const {
+    CUdevice device = -1;
+    silently([&] { device = device_of(driver_, stream); });
+    return device == device_;
   }
 
  private:
@@ -224,30 +230,80 @@ class GpuBackend : public Backend {
     }
 
     /// Waits for the stream, and lets other threads enqueue meanwhile.
-    CUresult wait() {
-      lock.unlock();
-      const CUresult result = queue->context().driver.stream_synchronize(queue->handle());
-      lock.lock();
+    [[nodiscard]] CUresult wait() const {
+      Health& health = *queue->context().driver.health;
+      const Health::Point point = health.now(queue->id());
+      const CUresult result = queue->context().wait(queue->handle());
+      if (result == CUDA_SUCCESS) health.reached(point);
       return result;
     }
 
     Context::Scope scope;
-    std::unique_lock<std::recursive_mutex> lock;
+    std::unique_lock<ContextMutex> lock;
     std::shared_ptr<GpuQueue> queue;
   };
 
   /// What only exists once the device has been used.
   struct Started {
     explicit Started(GpuBackend& backend)
-        : context(backend.driver_, backend.device_, backend.properties.memory_bytes),
+        : context(backend.driver_, backend.device_, backend.properties.memory_bytes,
+                  backend.memory_limit),
           queues(backend, context) {}
 
     Context context;
     Queues queues;
   };
 
+  /// Runs `allocate`, and if memory is short runs it again without what vecc merely caches.
+  template <class Allocate>
+  std::invoke_result_t<Allocate> with_memory(const Allocate& allocate) {
+    for (bool last = false;; last = true) {
+      try {
+        return allocate();
+      } catch (const DeviceMemory::Shortage& shortage) {
+        if (last) throw context().memory.explain(shortage);
+      }
+      started().queues.drop_caches();
+    }
+  }
+
+  void check_run(CUresult result, const Executable& executable) const {
+    if (result == CUDA_SUCCESS) return;
+    driver_.fail(result, fmt::format("running '{}'", executable.signature.name));
+  }
+
+  void enqueue(const Enqueueing& on, const Executable& executable,
+               std::span<const Binding> bindings, const Portion& portion, FaultSlot slot) {
+    GpuQueue& queue = *on.queue;
+    with_memory([&] { return queue.workspace(executable.plan); });
+    if (executable.plan.scratch_bytes > 0) queue.scratch_carries_over = portion.end != 0;
+    for (int i = 0; i < std::ssize(bindings); ++i) {
+      if (bindings[i].owner != nullptr)
+        before_use(*bindings[i].owner, on.queue, i >= executable.signature.input_count);
+    }
+    const auto record = [&] { health_.launching(queue.id(), executable.signature.name); };
+    const auto wait = [&] {
+      const CUresult result = on.wait();
+      record();  // More launches follow.
+      return result;
+    };
+    record();
+    ++queue.workspace_users;
+    try {
+      check_run(Launches{executable, bindings, portion, queue, slot, std::ref(wait)}.enqueue(),
+                executable);
+    } catch (...) {
+      --queue.workspace_users;
+      silently([&] { queue.enqueued(); });
+      throw;
+    }
+    --queue.workspace_users;
+    queue.enqueued();
+  }
+
   Started& started() {
     if (Started* ready = started_.load(std::memory_order_acquire)) return *ready;
+    driver_.require_usable();  // A forked child may have inherited the lock below.
     StartedList& list = started_list();
     const std::scoped_lock lock(list.mutex);
     if (started_ == nullptr) {
@@ -258,7 +314,8 @@ class GpuBackend : public Backend {
   }
   Context& context() { return started().context; }
 
-  const Driver& driver_;
+  Health health_;
+  Driver driver_;
   CUdevice device_ = 0;
   std::atomic<Started*> started_ = nullptr;
 };
@@ -283,10 +340,22 @@ const Gpus& system_gpus() {
   return *gpus;
 }
 
-std::vector<Backend*> started_gpus() {
-  StartedList& started = started_list();
-  const std::scoped_lock lock(started.mutex);
-  return started.backends;
+std::vector<Backend*> gpus_behind(CUstream stream) {
+  std::vector<Backend*> gpus = [] {
+    StartedList& started = started_list();
+    const std::scoped_lock lock(started.mutex);
+    return started.backends;
+  }();
+  if (stream == nullptr) return gpus;
+  // A borrowed stream may hold only its owner's work, on a GPU that vecc has not used.
+  if (stream != CU_STREAM_LEGACY && stream != CU_STREAM_PER_THREAD) {
+    const auto owns = [&](Backend* gpu) { return static_cast<GpuBackend*>(gpu)->owns(stream); };
+    if (const auto found = std::ranges::find_if(gpus, owns); found != gpus.end()) return {*found};
+    const std::vector<Backend*>& all = system_gpus().backends;
+    if (const auto found = std::ranges::find_if(all, owns); found != all.end()) return {*found};
+  }
+  if (gpus.empty()) gpus.push_back(&Device::automatic().backend());
+  return gpus;
 }
 
 }  // namespace vecc::detail

@@ -3,7 +3,10 @@
 namespace vecc::detail {
 
 GpuMarker::GpuMarker(Queues& queues, std::shared_ptr<GpuQueue> queue)
-    : queues_(queues), queue_(std::move(queue)), context_(queue_->context()) {
+    : queues_(queues),
+      queue_(std::move(queue)),
+      context_(queue_->context()),
+      point_(context_.driver.health->now(queue_->id())) {
   const Driver& driver = context_.driver;
   driver.check(driver.event_create(&event_, CU_EVENT_DEFAULT), "creating an event");
   const CUresult recorded = driver.event_record(event_, queue_->handle());
@@ -25,13 +28,16 @@ bool GpuMarker::done() const {
 void GpuMarker::synchronize() const {
   const Context::Scope scope(context_);
   context_.driver.check(context_.driver.event_synchronize(event_), "waiting for an event");
+  context_.driver.health->reached(point_);
   const std::scoped_lock lock(context_.mutex);
   queue_->report_fault();
   queues_.report_streamless_faults();
 }
 
 void GpuMarker::precede(const Stream& stream) const {
-  const Context::Scope scope(context_);
+  // A stream may wait for another device's event, under its own context.
+  const auto* owned = static_cast<const GpuQueue*>(Backend::queue_of(stream).get());
+  const Context::Scope scope(owned != nullptr ? owned->context() : context_);
   context_.driver.check(context_.driver.stream_wait(stream.handle(), event_, 0),
                         "ordering two streams");
 }

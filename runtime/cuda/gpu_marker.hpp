@@ -21,6 +21,7 @@ class GpuMarker : public Marker {
   Queues& queues_;
   std::shared_ptr<GpuQueue> queue_;
   Context& context_;
+  Health::Point point_;
   CUevent event_ = nullptr;
 };
 

@@ -1,5 +1,6 @@
 #include "runtime/cuda/queue.hpp"
 
+#include <atomic>
 #include <bit>
 #include <utility>
 
@@ -11,6 +12,8 @@ namespace {
 constexpr std::size_t smallest_block = 512;
 constexpr std::size_t most_spare_blocks = 16;
 
+std::atomic<std::uint64_t> queues_made = 0;
+
 std::size_t size_class(std::size_t bytes) {
   return std::bit_width((std::max(bytes, smallest_block) - 1) / smallest_block);
 }
@@ -18,7 +21,7 @@ std::size_t size_class(std::size_t bytes) {
 }  // namespace
 
 GpuQueue::GpuQueue(Backend& backend, Context& context, Kind kind, CUstream handle)
-    : backend_(backend), context_(context), kind_(kind), handle_(handle) {
+    : backend_(backend), context_(context), id_(++queues_made), kind_(kind), handle_(handle) {
   const Driver& driver = context.driver;
   driver.check(driver.event_create(&latest_, CU_EVENT_DISABLE_TIMING), "creating an event");
   if (kind != Kind::owned) return;
@@ -29,22 +32,23 @@ GpuQueue::GpuQueue(Backend& backend, Context& context, Kind kind, CUstream handl
 
 GpuQueue::~GpuQueue() {
   context_.clean_up([&] {
-    const Driver& driver = context_.driver;
-    precede(context_.janitor);
-    for (const Block& block : {scratch_, tickets_}) {
-      if (block.address != 0) context_.free(block.address, context_.janitor);
-    }
-    for (const auto& blocks : spare_) {
-      for (const CUdeviceptr address : blocks) context_.free(address, context_.janitor);
-    }
-    if (fault_.record != nullptr) {
+    const std::scoped_lock lock(context_.mutex);
+    scratch_carries_over = false;
+    drop_caches();
+    if (kind_ == Kind::owned) context_.driver.stream_destroy(handle_);
+    context_.mutex.after_unlock([&context = context_, latest = latest_, slot = fault_] {
       // A kernel may still write to the slot, and its next user must find it clear.
-      driver.stream_synchronize(context_.janitor);
-      if (const auto fault = context_.take_fault(fault_)) context_.orphaned_fault = fault;
-      context_.return_fault_slot(fault_);
-    }
-    driver.event_destroy(latest_);
-    if (kind_ == Kind::owned) driver.stream_destroy(handle_);
+      if (slot.record != nullptr) context.driver.event_synchronize(latest);
+      context.driver.event_destroy(latest);
+      if (slot.record == nullptr) return;
+      const std::scoped_lock relock(context.mutex);
+      if (const auto fault = context.fault_slots.take_fault(slot))
+        context.fault_slots.orphaned = fault;
+      context.fault_slots.give_back(slot);
+    });
+    // Unloading a kernel may wait too.
+    if (!kept_.empty())
+      context_.mutex.after_unlock([kept = std::move(kept_)]() mutable { kept.clear(); });
   });
 }
 
@@ -57,7 +61,10 @@ bool GpuQueue::is_busy() const {
 
 void GpuQueue::enqueued() {
   if (kind_ != Kind::borrowed) return;
-  context_.driver.check(context_.driver.event_record(latest_, handle_), "recording an event");
+  const CUresult result = context_.driver.event_record(latest_, handle_);
+  if (result == CUDA_SUCCESS) return;
+  context_.wait(handle_);  // Nothing can be ordered after the work, so it must be over.
+  context_.driver.fail(result, "recording an event");
 }
 
 void GpuQueue::precede(CUstream stream) {
@@ -68,45 +75,65 @@ void GpuQueue::precede(CUstream stream) {
   driver.check(driver.stream_wait(stream, latest_, 0), "ordering two streams");
 }
 
-CUdeviceptr GpuQueue::allocate(std::size_t bytes) {
-  if (const std::size_t index = size_class(bytes); index < size_classes) {
-    if (!spare_[index].empty()) {
-      const CUdeviceptr address = spare_[index].back();
-      spare_[index].pop_back();
-      return address;
-    }
-    bytes = smallest_block << index;
-  }
-  const CUdeviceptr address = context_.allocate(bytes, is_captured() ? context_.janitor : handle_);
-  if (is_captured())
-    context_.driver.check(context_.driver.stream_synchronize(context_.janitor),
-                          "allocating for a graph");
-  enqueued();
-  return address;
+void GpuQueue::precede_janitor() {
+  // A driver that cannot order two streams has as a rule stopped, and then this returns at once.
+  if (!silently([&] { precede(context_.janitor); })) context_.driver.context_synchronize();
 }
 
-bool GpuQueue::keep_spare(CUdeviceptr address, std::size_t bytes) {
-  const std::size_t index = size_class(bytes);
-  if (index >= size_classes || spare_[index].size() == most_spare_blocks) return false;
-  spare_[index].push_back(address);
+Block GpuQueue::allocate(std::size_t bytes) {
+  DeviceMemory& memory = context_.memory;
+  if (const std::size_t index = size_class(bytes); index < size_classes) {
+    bytes = memory.rounded(std::max(bytes, smallest_block));
+    if (!spare_[index].empty() && bytes == smallest_block << index && !memory.is_over_limit()) {
+      const CUdeviceptr address = spare_[index].back();
+      spare_[index].pop_back();
+      return {address, bytes};
+    }
+  }
+  CUstream stream = is_captured() ? context_.errands : handle_;
+  const Block block = memory.allocate(bytes, stream);
+  if (is_captured()) {
+    context_.mutex.after_unlock(
+        [&driver = context_.driver, stream] { driver.stream_synchronize(stream); });
+  }
+  try {
+    enqueued();
+  } catch (const Error&) {
+    recycle(block);
+    throw;
+  }
+  return block;
+}
+
+bool GpuQueue::keep_spare(Block block) {
+  const std::size_t index = size_class(block.bytes);
+  if (index >= size_classes || block.bytes != smallest_block << index ||
+      spare_[index].size() == most_spare_blocks) {
+    return false;
+  }
+  spare_[index].push_back(block.address);
   return true;
 }
 
-void GpuQueue::recycle(CUdeviceptr address, std::size_t bytes) {
+void GpuQueue::recycle(Block block) {
   if (is_captured()) {
-    keep({reinterpret_cast<void*>(address), [&context = context_, address](void*) {
-            context.clean_up([&] { context.free(address, context.janitor); });
+    keep({reinterpret_cast<void*>(block.address), [&context = context_, block](void*) {
+            context.clean_up([&] {
+              const std::scoped_lock lock(context.mutex);
+              context.memory.free(block, context.janitor);
+            });
           }});
-  } else if (!keep_spare(address, bytes)) {
-    if (kind_ == Kind::borrowed) precede(context_.janitor);
-    context_.free(address, kind_ == Kind::borrowed ? context_.janitor : handle_);
+  } else if (!keep_spare(block)) {
+    const bool here = kind_ != Kind::borrowed && context_.memory.has_pool();
+    if (!here) precede_janitor();
+    context_.memory.free(block, here ? handle_ : context_.janitor);
   }
 }
 
 bool GpuQueue::grow(Block& block, std::size_t bytes) {
   if (bytes <= block.bytes) return false;
-  const Block old = std::exchange(block, {allocate(std::bit_ceil(bytes)), std::bit_ceil(bytes)});
-  if (old.address != 0) recycle(old.address, old.bytes);
+  const Block old = std::exchange(block, allocate(context_.memory.rounded(bytes)));
+  if (old.address != 0) recycle(old);
   return true;
 }
 
@@ -115,22 +142,43 @@ Workspace GpuQueue::workspace(const Plan& plan) {
   if (grow(tickets_, plan.tickets * sizeof(std::uint32_t))) {
     const CUresult cleared = context_.driver.fill(tickets_.address, 0, tickets_.bytes, handle_);
     if (cleared != CUDA_SUCCESS) {
-      recycle(tickets_.address, tickets_.bytes);
-      tickets_ = {};
+      recycle(std::exchange(tickets_, {}));
       context_.driver.fail(cleared, "clearing scratch memory");
     }
   }
   return {.scratch = scratch_.address, .tickets = tickets_.address};
 }
 
+std::size_t GpuQueue::cached_bytes() const {
+  std::size_t bytes = is_workspace_idle() ? scratch_.bytes + tickets_.bytes : 0;
+  for (int i = 0; i < size_classes; ++i) bytes += spare_[i].size() * (smallest_block << i);
+  return bytes;
+}
+
+void GpuQueue::drop_caches() {
+  precede_janitor();
+  const auto free = [&](Block block) { context_.memory.free(block, context_.janitor); };
+  if (is_workspace_idle()) {
+    free(std::exchange(scratch_, {}));
+    free(std::exchange(tickets_, {}));
+  }
+  for (int i = 0; i < size_classes; ++i) {
+    for (const CUdeviceptr address : spare_[i]) free({address, smallest_block << i});
+    spare_[i].clear();
+  }
+}
+
 FaultSlot GpuQueue::fault_slot() {
-  if (fault_.record == nullptr) fault_ = context_.take_fault_slot();
+  if (fault_.record != nullptr) return fault_;
+  const FaultSlot slot = context_.fault_slots.take();
+  if (fault_.record == nullptr) return fault_ = slot;
+  context_.fault_slots.give_back(slot);  // Another thread came first.
   return fault_;
 }
 
 void GpuQueue::report_fault() {
   if (fault_.record == nullptr) return;
-  if (const auto fault = context_.take_fault(fault_)) throw fault_error(*fault);
+  if (const auto fault = context_.fault_slots.take_fault(fault_)) throw fault_error(*fault);
 }
 
 }  // namespace vecc::detail

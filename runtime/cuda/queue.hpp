@@ -30,6 +30,8 @@ class GpuQueue : public Queue {
   [[nodiscard]] Backend& backend() const override { return backend_; }
   [[nodiscard]] CUstream handle() const override { return handle_; }
   [[nodiscard]] Context& context() const { return context_; }
+  /// Unlike its address and its handle, this is never reused.
+  [[nodiscard]] std::uint64_t id() const { return id_; }
 
   [[nodiscard]] bool is_captured() const { return kind_ == Kind::captured; }
   /// Whether its stream is being captured, so that using it would disturb someone's graph.
@@ -42,14 +44,28 @@ class GpuQueue : public Queue {
   /// Makes later work on `stream` wait for all that vecc has enqueued here.
   void precede(CUstream stream);
 
+  /// The same for the janitor. It cannot fail, so clean-up can rely on it.
+  void precede_janitor();
+
   /// Memory for later work on this queue, and its return after the work so far.
-  CUdeviceptr allocate(std::size_t bytes);
-  void recycle(CUdeviceptr address, std::size_t bytes);
+  Block allocate(std::size_t bytes);
+  void recycle(Block block);
   /// The same, if that needs no call to the driver.
-  bool keep_spare(CUdeviceptr address, std::size_t bytes);
+  bool keep_spare(Block block);
 
   /// Scratch and tickets for the plan. Calls on one stream run in turn, so they share them.
   Workspace workspace(const Plan& plan);
+  /// Calls that need the workspace to stay while they let go of the lock.
+  int workspace_users = 0;
+  /// Whether scratch holds what a later run, over further positions, will need.
+  bool scratch_carries_over = false;
+
+  /// Spare blocks and an idle workspace.
+  [[nodiscard]] std::size_t cached_bytes() const;
+  /// Frees those on the janitor, which then follows all of this queue's frees.
+  void drop_caches();
+
+  // These two may let go of the lock for a while.
 
   /// Where calls that do not wait report their faults.
   FaultSlot fault_slot();
@@ -57,16 +73,16 @@ class GpuQueue : public Queue {
   void report_fault();
 
  private:
-  struct Block {
-    CUdeviceptr address = 0;
-    std::size_t bytes = 0;
-  };
   static constexpr int size_classes = 12;  // 512 bytes to 1 MiB.
 
+  [[nodiscard]] bool is_workspace_idle() const {
+    return workspace_users == 0 && !scratch_carries_over;
+  }
   bool grow(Block& block, std::size_t bytes);
 
   Backend& backend_;
   Context& context_;
+  std::uint64_t id_;
   Kind kind_;
   CUstream handle_;
   CUevent latest_ = nullptr;

@@ -18,11 +18,8 @@ void forget_expired(Map& queues) {
   std::erase_if(queues, [](const auto& entry) { return entry.second.expired(); });
 }
 
-template <class Map>
-void report_faults(const Map& queues) {
-  for (const auto& [key, entry] : queues) {
-    if (const auto queue = entry.lock()) queue->report_fault();
-  }
+[[noreturn]] void refuse_foreign_stream(std::string_view owner, std::string_view user) {
+  throw Error(fmt::format("the stream belongs to {}, but the work is for {}", owner, user));
 }
 
 /// The driver calls this once a graph and its launches are gone. It may not call the driver.
@@ -42,10 +39,8 @@ Queues::Queues(Backend& backend, Context& context) : backend_(backend), context_
 
 std::shared_ptr<GpuQueue> Queues::find(const Stream& stream) {
   const auto& owned = Backend::queue_of(stream);
-  if (owned && &owned->backend() != &backend_) {
-    throw Error(fmt::format("the stream belongs to {}, but the work is for {}",
-                            owned->backend().name, backend_.name));
-  }
+  if (owned && &owned->backend() != &backend_)
+    refuse_foreign_stream(owned->backend().name, backend_.name);
   CUstream handle = stream.handle();
   if (handle == nullptr || handle == CU_STREAM_LEGACY) return legacy_;
 
@@ -67,6 +62,8 @@ std::shared_ptr<GpuQueue> Queues::find(const Stream& stream) {
   unsigned long long id = 0;
   driver.check(driver.stream_id(handle, &id), "identifying the stream");
   if (const auto found = borrowed_.find(id); found != borrowed_.end()) return found->second;
+  if (const CUdevice device = device_of(driver, handle); device != context_.device)
+    refuse_foreign_stream(fmt::format("cuda:{}", device), backend_.name);
   if (borrowed_.size() == most_borrowed_streams) {
     borrowed_.extract(borrowed_.begin()).mapped()->report_fault();
   }
@@ -98,16 +95,40 @@ std::shared_ptr<GpuQueue> Queues::create() {
   return queue;
 }
 
+std::vector<std::shared_ptr<GpuQueue>> Queues::of_streams() const {
+  std::vector queues{legacy_};
+  for (const auto& [id, queue] : borrowed_) queues.push_back(queue);
+  for (const auto& [handle, entry] : owned_) {
+    if (auto queue = entry.lock()) queues.push_back(std::move(queue));
+  }
+  return queues;
+}
+
 void Queues::report_streamless_faults() const {
-  report_faults(captured_);
-  if (const auto fault = std::exchange(context_.orphaned_fault, {})) throw fault_error(*fault);
+  for (const auto& [key, entry] : captured_) {
+    if (const auto queue = entry.lock()) queue->report_fault();
+  }
+  if (const auto fault = std::exchange(context_.fault_slots.orphaned, {}))
+    throw fault_error(*fault);
 }
 
 void Queues::report_all_faults() const {
-  legacy_->report_fault();
-  for (const auto& [id, queue] : borrowed_) queue->report_fault();
-  report_faults(owned_);
+  for (const auto& queue : of_streams()) queue->report_fault();
   report_streamless_faults();
+}
+
+std::size_t Queues::free_bytes() const {
+  std::size_t cached = 0;
+  for (const auto& queue : of_streams()) cached += queue->is_busy() ? 0 : queue->cached_bytes();
+  return context_.memory.available(cached);
+}
+
+void Queues::drop_caches() {
+  for (const auto& queue : of_streams()) {
+    if (!queue->is_busy()) queue->drop_caches();
+  }
+  context_.driver.check(context_.wait(context_.janitor), "giving back idle memory");
+  context_.memory.trim();
 }
 
 }  // namespace vecc::detail

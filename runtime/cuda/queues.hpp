@@ -23,7 +23,14 @@ class Queues {
   void report_streamless_faults() const;
   void report_all_faults() const;
 
+  /// What `allocate` could still give.
+  [[nodiscard]] std::size_t free_bytes() const;
+  /// Returns to the driver all that vecc merely caches. It lets go of the lock to wait for that.
+  void drop_caches();
+
  private:
+  /// The queues of all streams that still exist. Graphs have none.
+  [[nodiscard]] std::vector<std::shared_ptr<GpuQueue>> of_streams() const;
   std::shared_ptr<GpuQueue> of_capture(CUstream handle, cuuint64_t capture, CUgraph graph);
 
   Backend& backend_;

@@ -75,10 +75,7 @@ void Stream::synchronize() const {
     owned_->backend().synchronize(*this);
     return;
   }
-  std::vector<detail::Backend*> gpus = detail::started_gpus();
-  // A borrowed stream may hold only its owner's work.
-  if (gpus.empty() && handle_ != nullptr) gpus.push_back(&Device::automatic().backend());
-  for (detail::Backend* gpu : gpus) gpu->synchronize(*this);
+  for (detail::Backend* gpu : detail::gpus_behind(handle_)) gpu->synchronize(*this);
 }
 
 }  // namespace vecc
