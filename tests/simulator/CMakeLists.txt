@@ -3,7 +3,8 @@ set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
 
 # It adds a machine to the compiler, so it holds the compiler itself and not the shared library.
-add_library(vecc_simulator STATIC block.cpp driver.cpp machine.cpp
+add_library(vecc_simulator STATIC
+  block.cpp driver.cpp kernels.cpp machine.cpp memory.cpp streams.cpp timeline.cpp
   $<TARGET_OBJECTS:vecc_codegen> $<TARGET_OBJECTS:vecc_frontend>)
 vecc_embed_text(vecc_simulator "${PROJECT_SOURCE_DIR}/runtime/arrays/builtin.vec" builtin_source)
 target_include_directories(vecc_simulator PUBLIC "${PROJECT_SOURCE_DIR}/codegen/include")

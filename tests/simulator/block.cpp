@@ -4,6 +4,7 @@
 #include <cstring>
 #include <deque>
 #include <numeric>
+#include <random>
 #include <span>
 #include <vector>
 
@@ -79,32 +80,19 @@ bool release(std::span<Thread> threads, State barrier) {
   return released;
 }
 
-}  // namespace
-
-GuardedMemory::GuardedMemory(std::size_t bytes) {
-  const std::size_t aligned = (bytes + 15) / 16 * 16;
-  mapped_ = ((aligned + page - 1) / page + 2) * page;
-  mapping_ =
-      static_cast<char*>(mmap(nullptr, mapped_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  mprotect(mapping_ + page, mapped_ - (2 * page), PROT_READ | PROT_WRITE);
-  data_ = mapping_ + mapped_ - page - aligned;
-  std::memset(data_, 0xfb, aligned);
-}
-
-GuardedMemory::~GuardedMemory() { munmap(mapping_, mapped_); }
-
-bool run_cluster(int blocks, int threads, std::size_t shared_bytes, std::mt19937& random,
-                 const std::function<void(int)>& kernel) {
+bool run_cluster(const Grid& grid, std::int64_t first_block, const std::uint64_t* words,
+                 std::mt19937& random) {
   thread_local boost::context::pooled_fixedsize_stack stacks(std::size_t{64} << 10);
   Cluster cluster;
-  cluster.threads.resize(static_cast<std::size_t>(blocks) * threads);
-  cluster.block_size = threads;
-  for (int i = 0; i < blocks; ++i) cluster.shared.emplace_back(shared_bytes);
+  cluster.threads.resize(static_cast<std::size_t>(grid.cluster) * grid.threads);
+  cluster.block_size = grid.threads;
+  for (int i = 0; i < grid.cluster; ++i) cluster.shared.emplace_back(grid.shared_bytes);
   running = &cluster;
   for (Thread& thread : cluster.threads) {
     thread.other = {std::allocator_arg, stacks, [&](boost::context::fiber&& scheduler) {
                       thread.other = std::move(scheduler);
-                      kernel(cluster.current / threads);
+                      grid.kernel(words, first_block + (cluster.current / grid.threads),
+                                  grid.blocks);
                       thread.state = State::done;
                       return std::move(thread.other);
                     }};
@@ -125,6 +113,34 @@ bool run_cluster(int blocks, int threads, std::size_t shared_bytes, std::mt19937
   // Kernels have no unwind tables, so fibers that are stuck in one cannot be destroyed.
   for (Thread& thread : cluster.threads) new boost::context::fiber(std::move(thread.other));
   return false;
+}
+
+}  // namespace
+
+GuardedMemory::GuardedMemory(std::size_t bytes) {
+  const std::size_t aligned = (bytes + 15) / 16 * 16;
+  mapped_ = ((aligned + page - 1) / page + 2) * page;
+  mapping_ =
+      static_cast<char*>(mmap(nullptr, mapped_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  set_accessible(true);
+  data_ = mapping_ + mapped_ - page - aligned;
+  std::memset(data_, 0xfb, aligned);
+}
+
+GuardedMemory::~GuardedMemory() { munmap(mapping_, mapped_); }
+
+void GuardedMemory::set_accessible(bool accessible) {
+  mprotect(mapping_ + page, mapped_ - (2 * page), accessible ? PROT_READ | PROT_WRITE : PROT_NONE);
+}
+
+bool run_grid(const Grid& grid, const std::uint64_t* words) {
+  thread_local std::mt19937 random;
+  std::vector<std::int64_t> order(grid.blocks / grid.cluster);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::shuffle(order, random);
+  return std::ranges::all_of(order, [&](std::int64_t number) {
+    return run_cluster(grid, number * grid.cluster, words, random);
+  });
 }
 
 std::int32_t thread_number() { return running->current % running->block_size; }

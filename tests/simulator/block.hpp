@@ -1,11 +1,12 @@
 #pragma once
 
-// Runs one block, or cluster of blocks, of a GPU kernel on the host, with a fiber for each thread.
+// Runs a GPU kernel on the host, with a fiber for each thread. Sanitizers do not follow fibers, so
+// all that runs on one is in block.cpp, which they leave alone.
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <random>
+
+#include "runtime/interface/kernel_source.hpp"
 
 namespace vecc::simulator {
 
@@ -18,6 +19,7 @@ class GuardedMemory {
   ~GuardedMemory();
 
   [[nodiscard]] void* data() const { return data_; }
+  void set_accessible(bool accessible);
 
  private:
   char* mapping_;
@@ -25,11 +27,18 @@ class GuardedMemory {
   char* data_;
 };
 
-/// Runs `kernel(block)` once for each thread of a cluster, in an order that `random` shuffles
-/// between barriers. Returns false if the threads did what a GPU forbids: missed a barrier or a
-/// shuffle, or made a misaligned access.
-bool run_cluster(int blocks, int threads, std::size_t shared_bytes, std::mt19937& random,
-                 const std::function<void(int)>& kernel);
+struct Grid {
+  detail::HostKernel kernel;
+  std::int64_t blocks;
+  int cluster;
+  int threads;
+  std::size_t shared_bytes;
+};
+
+/// Runs the clusters in a shuffled order, and their threads in one that changes between barriers.
+/// Returns false if they did what a GPU forbids: missed a barrier or a shuffle, or made a
+/// misaligned access.
+bool run_grid(const Grid& grid, const std::uint64_t* words);
 
 // What simulated kernels call.
 std::int32_t thread_number();

@@ -1,8 +1,9 @@
 #pragma once
 
 // GPUs that are not there. The real planner, runtime and GPU schedules run against a driver that
-// executes kernels on the host, with small limits, shuffled order and poisoned memory. It cannot
-// see faults of memory ordering: only a GPU can.
+// executes kernels on the host, with small limits, shuffled order and poisoned memory. Work runs
+// only when something must wait for it, and memory goes as early as its stream allows. It cannot
+// see faults of memory ordering within a kernel: only a GPU can.
 
 #include <memory>
 #include <string>
@@ -12,7 +13,8 @@
 namespace vecc::simulator {
 
 /// Device 0 is tiny: 128 threads a block and 3 blocks a grid. Device 1 is an old card, with 512
-/// threads, 65,535 blocks and no memory pools. Device 2 has an H100's limits.
+/// threads, 65,535 blocks and no memory pools. Device 2 has an H100's limits. Device 3 is like
+/// device 1, but has pools and a watchdog. See also controls.hpp.
 Device device(int ordinal);
 
 /// Compiles on demand, for simulated devices.
