@@ -1,6 +1,7 @@
 #include "codegen/emit/builder.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace vecc::codegen {
 namespace {
@@ -203,6 +204,7 @@ Values Builder::maybe(Value condition, Branch body) {
 
 Values Builder::loop(const Values& initial,
                      llvm::function_ref<Values(const Values&, ContinueIf)> body) {
+  const bool rolled = std::exchange(keeps_rolled_, false);
   llvm::BasicBlock* before = GetInsertBlock();
   llvm::BasicBlock* head = new_block("loop");
   llvm::BasicBlock* after = new_block("after");
@@ -221,7 +223,15 @@ Values Builder::loop(const Values& initial,
     SetInsertPoint(rest);
   });
   for (std::size_t i = 0; i < phis.size(); ++i) phis[i]->addIncoming(next[i], GetInsertBlock());
-  CreateBr(head);
+  llvm::BranchInst* back = CreateBr(head);
+  if (rolled) {
+    llvm::LLVMContext& context = getContext();
+    auto* hints = llvm::MDNode::getDistinct(
+        context, {nullptr, llvm::MDNode::get(
+                               context, llvm::MDString::get(context, "llvm.loop.unroll.disable"))});
+    hints->replaceOperandWith(0, hints);
+    back->setMetadata(llvm::LLVMContext::MD_loop, hints);
+  }
   after->moveAfter(GetInsertBlock());
   SetInsertPoint(after);
   return carried;

@@ -112,12 +112,17 @@ class Builder : public llvm::IRBuilder<> {
   Values for_range(Value begin, Value end, Value step, const Values& initial,
                    llvm::function_ref<Values(Value, const Values&)> body);
 
+  /// Keeps the assembler from unrolling the next loop.
+  void keep_next_loop_rolled() { keeps_rolled_ = true; }
+
   llvm::Module& module;
 
  private:
   llvm::BasicBlock* new_block(const char* name);
   Values branch(Value condition, Branch if_true,
                 llvm::function_ref<Values(const Values&)> if_false);
+
+  bool keeps_rolled_ = false;
 };
 
 }  // namespace vecc::codegen

@@ -61,6 +61,10 @@ class Walk {
     };
     const Value rest = (count & (size - 1)).resized(32);
     const Value rounds_end = first + ((count - rest) * share_.step);
+    // A round already has as many loads in flight as the registers allow.
+    if (!at_most_one_round && !stages_rows(k_.variant) && !stages_columns(k_.variant) &&
+        !k_.signature.has_loops)
+      k_.keep_next_loop_rolled();
     Values after =
         at_most_one_round
             ? k_.update_if(equal(rest, 0), carried, [&] { return whole(first, carried); })

@@ -50,8 +50,13 @@ bool is_phase(const Graph& graph, NodeId id) {
   return graph[id].op == Op::fold && graph.free_variables(id).empty();
 }
 
-detail::Signature::Phase summarize(const Graph& graph, const Phase& phase) {
+Extent likely_formula_of(const Function& function, NodeId extent);
+
+detail::Signature::Phase summarize(const Function& function, const Phase& phase) {
+  const Graph& graph = function.graph;
   detail::Signature::Phase summary{formula_of(graph, graph[phase.index].operands[0]), {}};
+  if (summary.extent.terms.empty())
+    summary.likely_extent = likely_formula_of(function, graph[phase.index].operands[0]);
   for (const NodeId id : phase.folds) {
     const Fold fold = graph.fold(id);
     for (const NodeId total : fold.left) summary.state.push_back(graph[total].type);
@@ -72,7 +77,7 @@ void form_phases(Function& function) {
   }
   for (const auto& [key, folds] : groups) {
     function.phases.push_back({key.second, folds});
-    function.signature.phases.push_back(summarize(graph, function.phases.back()));
+    function.signature.phases.push_back(summarize(function, function.phases.back()));
   }
 }
 
@@ -88,7 +93,8 @@ void form_element_phases(Function& function) {
   }
   for (const NodeId id : folds) {
     function.element_phases.push_back({graph.fold(id).index, {id}});
-    function.signature.element_phases.push_back(summarize(graph, function.element_phases.back()));
+    function.signature.element_phases.push_back(
+        summarize(function, function.element_phases.back()));
   }
 }
 
@@ -132,11 +138,13 @@ int cost_of(const Node& node) {
   return iterates && !node.fast ? 8 * words : 1;
 }
 
-bool append_formula(const Graph& graph, NodeId id, Extent& formula, int& fuel) {
+/// With `first_input`, inputs count from there, and guards against odd values are taken to pass.
+bool append_formula(const Graph& graph, NodeId id, Extent& formula, int& fuel,
+                    std::optional<std::int64_t> first_input = {}) {
   const Node& node = graph[id];
   if (--fuel < 0) return false;
   const auto operand = [&](std::size_t i) {
-    return append_formula(graph, node.operands[i], formula, fuel);
+    return append_formula(graph, node.operands[i], formula, fuel, first_input);
   };
   const auto push = [&](Extent::Kind kind, std::int64_t value = 0) {
     formula.terms.push_back({kind, value});
@@ -148,6 +156,16 @@ bool append_formula(const Graph& graph, NodeId id, Extent& formula, int& fuel) {
         node.op == Op::shift_right || RangeProver(graph).proves_at_least(node.operands[0], 0);
     return floors && operand(0) && push(Extent::Kind::constant, *divisor) &&
            push(Extent::Kind::floor_divide);
+  }
+  if (first_input && is_signed_integer(node.type)) {
+    const auto is_constant = [&](std::size_t i) {
+      return graph[node.operands[i]].op == Op::constant;
+    };
+    if (node.op == Op::argument) return push(Extent::Kind::dimension, *first_input + payload);
+    if (node.op == Op::cast) return operand(0);
+    if (node.op == Op::max) return operand(is_constant(0) ? 1 : 0);
+    if (node.op == Op::select && is_constant(1) != is_constant(2))
+      return operand(is_constant(1) ? 2 : 1);
   }
   switch (node.op) {
     case Op::constant:
@@ -163,6 +181,13 @@ bool append_formula(const Graph& graph, NodeId id, Extent& formula, int& fuel) {
     default:
       return false;
   }
+}
+
+Extent likely_formula_of(const Function& function, NodeId extent) {
+  Extent formula;
+  int fuel = 64;
+  const std::int64_t first_input = std::ssize(function.signature.dimensions);
+  return append_formula(function.graph, extent, formula, fuel, first_input) ? formula : Extent{};
 }
 
 }  // namespace
@@ -217,7 +242,9 @@ void finish(Function& function, const Graph& draft) {
     // Beside a row's elements, what is done once for the row or for a partial does not count.
     const bool per_element = std::ranges::any_of(
         graph.free_variables(id), [&](NodeId variable) { return graph[variable].op == Op::index; });
-    if (per_element || !has_rows) signature.cost += cost_of(graph[id]);
+    const int cost = per_element || !has_rows ? cost_of(graph[id]) : 0;
+    signature.cost += cost;
+    if (graph[id].type == DType::f64 && graph[id].op != Op::load) signature.wide_cost += cost;
     signature.has_loops |= is_binder(graph[id].op) && !is_phase(graph, id);
     signature.loops_are_counted &= !is_binder(graph[id].op) || runs_through(graph, id);
   }

@@ -81,6 +81,20 @@ bool is_overwritten(const Signature& signature, const Shapes& shapes, int input,
   return false;
 }
 
+std::vector<std::int64_t> sizes_of(const Signature& signature, const Shapes& shapes,
+                                   std::span<const Argument> arguments) {
+  std::vector<std::int64_t> sizes = shapes.dimensions;
+  const std::uint64_t wanted = sizing_inputs(signature);
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    sizes.push_back(0);
+    if ((wanted >> i & 1) == 0) continue;
+    if (arguments[i].number() == nullptr) return {};
+    sizes.back() = static_cast<std::int64_t>(
+        number_bits(*arguments[i].number(), DType::i64, signature.operands[i].name));
+  }
+  return sizes;
+}
+
 void check_output(const AnyArray& array, const Signature::Operand& operand, int number) {
   if (!array.writable()) throw Error(fmt::format("the array for result {} is read-only", number));
   if (array.type() != operand.type) {
@@ -136,6 +150,7 @@ Bound bind(const Signature& signature, std::span<const Argument> arguments, cons
   const Shapes& shapes = bound.shapes = bind_shapes(signature, arguments, options);
   bound.job.signature = &signature;
   bound.job.dimensions = shapes.dimensions;
+  bound.job.sizes = sizes_of(signature, shapes, arguments);
   for (std::size_t axis = shapes.batch.size(); axis-- > 0;) {
     bound.job.axes.push_back({shapes.batch[axis], {}});
   }

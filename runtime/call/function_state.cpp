@@ -14,7 +14,7 @@ constexpr std::size_t most_remembered_calls = 1024;
 class Key {
  public:
   Key(const Prototype& prototype, std::span<const Argument> arguments, const Options& options,
-      Device device, std::uint64_t dimension_inputs) {
+      Device device, std::uint64_t sizing_inputs) {
     add(device);
     add(options.axis.listed().size() << 2 | (options.axis.is_all() ? 2 : 0) |
         (options.keepdims ? 1 : 0));
@@ -28,7 +28,7 @@ class Key {
         add(list->shape);
       } else {
         add(2 | static_cast<unsigned>(natural_type(argument)) << 8);
-        if ((dimension_inputs >> i & 1) == 0) continue;
+        if ((sizing_inputs >> i & 1) == 0) continue;
         add(number_bits(*argument.number(), DType::i64, prototype.inputs[i].name));
       }
     }
@@ -62,7 +62,7 @@ class Key {
 
 std::shared_ptr<const Prepared> FunctionState::prepare(std::span<const Argument> arguments,
                                                        const Options& options, Device device) {
-  const auto key = [&] { return Key(prototype_, arguments, options, device, dimension_inputs_); };
+  const auto key = [&] { return Key(prototype_, arguments, options, device, sizing_inputs_); };
   {
     const Key sought = key();
     const std::scoped_lock lock(remembering_);
@@ -101,9 +101,7 @@ FunctionState::Loaded& FunctionState::instance_for(std::span<const Argument> arg
   const std::vector<DType> types = choose_types(prototype_, arguments);
   if (const auto found = instances_.find(types); found != instances_.end()) return found->second;
   Loaded loaded(source_->instantiate(function_, types));
-  for (const Signature::Dimension& dimension : loaded.instance->signature().dimensions) {
-    if (dimension.input >= 0) dimension_inputs_ |= std::uint64_t{1} << dimension.input;
-  }
+  sizing_inputs_ |= detail::sizing_inputs(loaded.instance->signature());
   return instances_.emplace(types, std::move(loaded)).first->second;
 }
 

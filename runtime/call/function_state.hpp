@@ -65,8 +65,8 @@ class FunctionState {
   std::shared_ptr<KernelSource> source_;
   int function_;
   const Prototype& prototype_;
-  /// A bit for each input whose value is a dimension. Known once there is an instance.
-  std::atomic<std::uint64_t> dimension_inputs_ = 0;
+  /// A bit for each input whose value decides the plan. Known once there is an instance.
+  std::atomic<std::uint64_t> sizing_inputs_ = 0;
 
   std::mutex compiling_;  // Apart, so that known calls go on while another thread compiles.
   std::map<std::vector<DType>, Loaded> instances_;

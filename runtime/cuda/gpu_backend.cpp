@@ -49,7 +49,8 @@ DeviceProperties read_properties(const Driver& driver, CUdevice device) {
           .max_grid_blocks = attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
           .max_shared_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
           .memory_bytes = static_cast<std::int64_t>(memory),
-          .has_watchdog = attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0};
+          .has_watchdog = attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0,
+          .f64_slowdown = attribute(CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO)};
 }
 
 /// Orders the queue's next work against other uses of an array. A graph takes the array as it is.

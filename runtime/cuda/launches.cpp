@@ -15,8 +15,6 @@ namespace {
 constexpr double seconds_between_reports = 0.25;
 /// The driver blocks once some 1,000 launches are waiting, and it would do so under our lock.
 constexpr std::int64_t most_waiting_launches = 256;
-/// The rest of the budget is for the tiles that are under way.
-constexpr double clocked_share = 0.75;
 constexpr std::int64_t fewest_offered_tiles = 1 << 16;
 /// Keeps the tickets after it aligned.
 constexpr std::size_t clock_room = 256;
@@ -111,7 +109,7 @@ class Launcher {
       // Less than a wave wastes the device, so it takes an estimate that is far over.
       tiles = affordable >= tiles
                   ? affordable / tiles * tiles
-                  : std::clamp(affordable * 16 / processors * processors, processors, tiles);
+                  : std::clamp(affordable * 4 / processors * processors, processors, tiles);
     }
     return std::min(divide_up(tiles, launch.cluster) * launch.cluster, launch.most_tiles());
   }
@@ -156,8 +154,7 @@ class Launcher {
 
   bool run_by_clock(std::size_t i) {
     const Launch& launch = plan_.launches[i];
-    const auto microseconds =
-        static_cast<std::uint64_t>(std::clamp(budget_ * clocked_share * 1e6, 1.0, 4e9));
+    const auto microseconds = static_cast<std::uint64_t>(std::clamp(budget_ * 1e6, 1.0, 4e9));
     words_[static_cast<int>(Word::stage)] |= microseconds << 32;
     const CUdeviceptr clock = workspace_.tickets - sizeof(LaunchClock);
     // A block that finds the time up still takes a moment, so not many more are offered than ran.

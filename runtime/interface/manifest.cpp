@@ -21,12 +21,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Extent, terms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature::Dimension, name, input)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature::Operand, name, type, core, gathered,
                                                 cut_axis)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature::Phase, extent, state, ordered)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature::Phase, extent, state, ordered,
+                                                likely_extent)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature::FaultSite, location, message, value_is_unsigned)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature, name, types, dimensions, operands,
                                                 input_count, phases, element_phases, element_axes,
-                                                fault_sites, cost, has_loops, loops_are_counted,
-                                                arrays, rounds)
+                                                fault_sites, cost, wide_cost, has_loops,
+                                                loops_are_counted, arrays, rounds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant::Operand, access, stored, packed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Variant, schedule, lanes, groups, rank,
                                                 crosses_rows, splits, strides, whole_groups,

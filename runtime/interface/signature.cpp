@@ -59,6 +59,20 @@ double rounds_of(const Signature& signature, std::span<const std::int64_t> dimen
   return rounds;
 }
 
+std::uint64_t sizing_inputs(const Signature& signature) {
+  std::uint64_t inputs = 0;
+  const auto add = [&](std::int64_t input) {
+    if (input >= 0 && input < signature.input_count) inputs |= std::uint64_t{1} << input;
+  };
+  for (const Signature::Dimension& dimension : signature.dimensions) add(dimension.input);
+  for (const Signature::Phase& phase : signature.phases) {
+    for (const Extent::Term& term : phase.likely_extent.terms) {
+      if (term.kind == Extent::Kind::dimension) add(term.value - std::ssize(signature.dimensions));
+    }
+  }
+  return inputs;
+}
+
 bool has_known_work(const Signature& signature) {
   const auto is_open = [](const Signature::Phase& phase) { return phase.extent.terms.empty(); };
   return (!signature.has_loops || (signature.loops_are_counted && !signature.rounds.empty())) &&

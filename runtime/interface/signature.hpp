@@ -86,6 +86,9 @@ struct Signature {
     Extent extent;             ///< Empty if it depends on the item.
     std::vector<DType> state;  ///< The totals of its folds, in order.
     bool ordered = false;      ///< Some fold does not commute.
+    /// Without an extent: what it is likely to be, if that follows from integer inputs that are
+    /// given as numbers. Those count on from the dimensions.
+    Extent likely_extent{};
   };
   struct FaultSite {
     std::string location;  ///< "file:line:column"
@@ -105,6 +108,7 @@ struct Signature {
   std::vector<int> element_axes;       ///< Those axes, ascending.
   std::vector<FaultSite> fault_sites;  ///< Site n is entry n - 1. Empty if it cannot fault.
   int cost = 0;            ///< Rough instructions for one element, with each loop's body once.
+  int wide_cost = 0;       ///< Of those, the ones in f64.
   bool has_loops = false;  ///< A thread runs a loop, or a fold that is in no phase.
   bool loops_are_counted = false;  ///< The dimensions alone decide the rounds of every one.
   /// Of a step, the array behind each operand: an operand of the function, or a temporary. Those
@@ -127,6 +131,8 @@ double product_of(std::span<const Extent> factors, std::span<const std::int64_t>
                   std::int64_t if_unknown);
 double rounds_of(const Signature& signature, std::span<const std::int64_t> dimensions,
                  std::int64_t if_unknown);
+/// A bit for each input whose value, if it is a number, decides how a call is planned.
+std::uint64_t sizing_inputs(const Signature& signature);
 /// Whether the dimensions tell how much work an item is.
 bool has_known_work(const Signature& signature);
 

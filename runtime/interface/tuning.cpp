@@ -56,7 +56,7 @@ int widest_lanes(const Signature& signature, const Variant& variant, const Tunin
   const bool uneven = std::ranges::any_of(
       signature.phases, [](const Signature::Phase& phase) { return phase.extent.terms.empty(); });
   const bool lanes_are_items = variant.schedule == Schedule::columns;
-  if (variant.spreads || (uneven && lanes_are_items)) return 1;
+  if ((variant.spreads || uneven) && lanes_are_items) return 1;
 
   int largest = 0;
   for (std::size_t i = 0; i < variant.operands.size(); ++i) {
@@ -68,7 +68,7 @@ int widest_lanes(const Signature& signature, const Variant& variant, const Tunin
     return std::min(tuning.vector_bytes / std::min(largest, 4), max_partial_elements);
   }
   // The lanes of a thread would all wait for its longest loop.
-  if (signature.has_loops) return 1;
+  if (signature.has_loops && !variant.spreads) return 1;
   int most = affordable_copies(signature, tuning);
   if (lanes_are_items) {
     most = std::min(most, floor_power_of_two(tuning.column_state_values /
@@ -202,9 +202,11 @@ std::vector<Variant> standard_variants(const Signature& signature, const Tuning&
       if (tuning.gpu && widest_lanes(signature, wide, tuning) > 1) add(wide, true);
     }
     if (!signature.element_phases.empty()) {
-      Variant spread = general_variant(signature, Schedule::columns);
-      spread.spreads = true;
-      add(spread, false);
+      for (const Schedule schedule : {Schedule::columns, Schedule::rows}) {
+        Variant spread = general_variant(signature, schedule);
+        spread.spreads = true;
+        add(spread, false);
+      }
     }
     Variant staged = with_rows(Schedule::rows, Access::staged);
     staged.rank = 1;

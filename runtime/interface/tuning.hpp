@@ -56,7 +56,7 @@ struct Tuning {
 
   /// Rough instructions for a thread in one tile. Longer rows are walked in ranges, so that a
   /// launch can be short. It does not depend on a launch budget, so neither do results.
-  std::int64_t longest_thread_work = 1 << 19;
+  std::int64_t longest_thread_work = 1 << 20;
 
   std::int64_t chunk_bytes = 4 << 20;  ///< Of the host arrays of a call, that travel together.
   int streaming_threads = 14;

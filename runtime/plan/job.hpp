@@ -45,9 +45,17 @@ struct Job {
   std::vector<Operand> operands;
   std::vector<Axis> axes;  ///< The batch axes. Once simplified: at least one, the fastest first.
   std::optional<Ranges> ranges{};
+  /// The dimensions, and then the inputs, for Signature::Phase::likely_extent. Empty unless every
+  /// one that matters is a number.
+  std::vector<std::int64_t> sizes{};
 
   [[nodiscard]] int rank() const { return static_cast<int>(axes.size()); }
   [[nodiscard]] std::int64_t items() const;
+  /// Exact if the phase has an extent.
+  [[nodiscard]] std::optional<std::int64_t> likely_length(const Signature::Phase& phase) const {
+    return phase.extent.terms.empty() ? phase.likely_extent.evaluate(sizes)
+                                      : phase.extent.evaluate(dimensions);
+  }
   /// The bytes of the operand's distinct elements.
   [[nodiscard]] std::int64_t bytes(int operand) const;
   /// The operand whose layout matters most: a map's first output, or a team's largest array.

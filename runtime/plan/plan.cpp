@@ -109,14 +109,21 @@ std::int64_t longest_pass(const Job& job, const Variant& variant) {
   return longest;
 }
 
+/// Rough instructions, with those in f64 at the device's price.
+double weighted_cost(const Job& job, const Geometry& geometry, const DeviceProperties& device) {
+  const Signature& signature = *job.signature;
+  return geometry.cost * (1 + (signature.wide_cost * std::max(device.f64_slowdown - 1.0, 0.0) /
+                               (signature.cost + 1)));
+}
+
 /// The ranges that keep a tile short, if the choice's own would not.
 std::optional<Job::Ranges> shorter_ranges(const Choice& choice, const Geometry& geometry,
                                           const Resources& resources) {
   const Job& job = choice.job;
   if (!needs_team(*job.signature) || !offers_ranges(resources.offered)) return std::nullopt;
   const double threads = static_cast<double>(geometry.tiles) * geometry.block;
-  const double excess =
-      geometry.cost / threads / static_cast<double>(resources.tuning.longest_thread_work);
+  const double excess = weighted_cost(job, geometry, resources.device) / threads /
+                        static_cast<double>(resources.tuning.longest_thread_work);
   std::int64_t length = longest_pass(job, choice.variant);
   if (job.ranges) length = std::min(length, job.ranges->length);
   // Every thread that shares an item should still have a round.
@@ -130,14 +137,15 @@ std::optional<Job::Ranges> shorter_ranges(const Choice& choice, const Geometry& 
   return Job::Ranges{shorter, variant.spreads};
 }
 
-/// Far below what any device does, since functions differ and so does f64's speed.
+/// At a fifth of what an H100's processor does, and half of the oldest one's.
 double slow_seconds(const Job& job, const Geometry& geometry, const Launch& launch,
                     const DeviceProperties& device) {
-  constexpr double processor_rate = 16e9;
-  constexpr double byte_cost = 8;
+  constexpr double processor_rate = 48e9;
+  constexpr double byte_cost = 16;
   double bytes = 0;
   for (int i = 0; i < std::ssize(job.operands); ++i) bytes += static_cast<double>(job.bytes(i));
-  return (geometry.cost + (bytes * byte_cost / static_cast<double>(launch.ranges()))) /
+  return (weighted_cost(job, geometry, device) +
+          (bytes * byte_cost / static_cast<double>(launch.ranges()))) /
          (device.processors * processor_rate);
 }
 

@@ -122,8 +122,22 @@ class Chooser {
   [[nodiscard]] std::optional<Variant> spread() const {
     if (signature_.element_phases.empty() || (job_.ranges && !job_.ranges->spreads))
       return std::nullopt;
-    Variant variant = fitted_variant(job_, Schedule::columns, false, tuning_);
+    // Where the reductions run along memory, as in a matrix times a vector, so should the lanes.
+    const int largest = job_.lead();
+    const Job::Operand& operand = job_.operands[largest];
+    const int reduced = signature_.operands[largest].cut_axis[1];
+    const bool along_rows = reduced >= 0 && reduced + 1 == std::ssize(operand.core_strides) &&
+                            operand.core_strides[reduced] == size_of(operand.stored) &&
+                            operand.core_extents[reduced] >= warp_threads;
+    Variant variant =
+        fitted_variant(job_, along_rows ? Schedule::rows : Schedule::columns, false, tuning_);
     variant.spreads = true;
+    if (along_rows) {
+      Variant wide = variant;
+      wide.lanes = widest_lanes(signature_, wide, tuning_);
+      refit(wide);
+      if (wide.operands[largest].access == Access::wide) variant = wide;
+    }
     variant.groups = best_groups(signature_, variant, tuning_);
     const auto [spread, walked, positions] = result_elements(job_, variant);
     if (job_.ranges) return variant;
@@ -216,7 +230,7 @@ std::int64_t row_length(const Job& job, const Variant& variant, const Resources&
       std::max<std::int64_t>(device_threads(resources.device), 1 << 20) / job.items() * 16;
   std::int64_t longest = 0;
   for (const Signature::Phase& phase : phases_of(*job.signature, variant)) {
-    longest = std::max(longest, phase.extent.evaluate(job.dimensions).value_or(guess));
+    longest = std::max(longest, job.likely_length(phase).value_or(guess));
   }
   if (job.ranges) longest = std::min(longest, job.ranges->length);
   return variant.role == Role::reduces ? longest
@@ -249,7 +263,7 @@ ResultElements result_elements(const Job& job, const Variant& variant) {
 std::int64_t positions_in(const Job& job, const Variant& variant, int stage) {
   const std::vector<Signature::Phase> phases = phases_of(*job.signature, variant);
   return stage < std::ssize(phases)
-             ? std::max<std::int64_t>(phases[stage].extent.evaluate(job.dimensions).value_or(0), 0)
+             ? std::max<std::int64_t>(job.likely_length(phases[stage]).value_or(0), 0)
              : result_elements(job, variant).positions;
 }
 

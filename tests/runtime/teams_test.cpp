@@ -300,6 +300,21 @@ TEST_P(Teams, ReductionsThatManyElementsShareRunOnce) {
       near(values_of(call(module["by_row"], {array_of(DType::i64, {2, n}, values)})[0]), want));
 }
 
+TEST_P(Teams, MatrixTimesVector) {
+  const Function times = compile(
+      "fn times(a: i64[r, c], v: i64[c]) -> i64[r] = [sum(a[i] * v) for i in 0..r];")["times"];
+  Random random(12);
+  for (const auto& [rows, columns] : {std::pair(3, 5000), {70, 131}, {129, 64}, {40, 7}}) {
+    const AnyArray a = random_array(random, DType::i64, {2, rows, columns}, -99, 99);
+    const AnyArray v = random_array(random, DType::i64, {columns}, -99, 99);
+    const Exacts as = values_of(a);
+    const Exacts vs = values_of(v);
+    Exacts want(as.size() / columns);
+    for (std::size_t i = 0; i < as.size(); ++i) want[i / columns] += as[i] * vs[i % columns];
+    EXPECT_TRUE(near(values_of(call(times, {a, v})[0]), want)) << rows << " rows";
+  }
+}
+
 TEST_P(Teams, WorkInPlace) {
   const Module module = compile(R"(
     fn centre(x: i64[n]) -> i64[n] = x - max(x);

@@ -113,6 +113,20 @@ TEST_P(Watchdog, LongRowsAreWalkedInRangesThatKeepTheirOrder) {
   EXPECT_EQ(wrong, 0);
 }
 
+TEST_P(Watchdog, ARangeThatANumberGivesIsWalkedInRangesToo) {
+  const Function count =
+      compile("fn count(from: i32, to: i64) -> i64 = sum(i % 3 for i in from..to);")["count"];
+  const auto launches = [&](std::int64_t to) {
+    return count.explain(std::vector<Argument>{1, to}, {.device = device()}).launch_count;
+  };
+  EXPECT_EQ(launches(1000), 1);
+  EXPECT_GT(launches(std::int64_t{1} << 44), 100);
+  device().backend().tuning.longest_thread_work = 16;
+  for (const std::int64_t to : {-5, 3001, 600'001})
+    EXPECT_EQ(values_of(call(count, {1, to})[0]), Exacts{std::max<Exact>(to - 1, 0)});
+  EXPECT_EQ(values_of(call(count, {1, array_of(DType::i64, {4, 3001})})[0]), (Exacts{3, 3000}));
+}
+
 VECC_ON_EVERY_GPU(Watchdog);
 
 }  // namespace

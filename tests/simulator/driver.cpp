@@ -48,6 +48,7 @@ CUresult attribute(int* value, CUdevice_attribute which, CUdevice device) {
       {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, model.grid_blocks},
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, model.shared_bytes},
       {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, model.has_pools ? 1 : 0},
+      {CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, 2},
       {CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, model.has_watchdog ? 1 : 0}};
   return give(value, values.at(which));
 }

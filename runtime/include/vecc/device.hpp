@@ -28,6 +28,7 @@ struct DeviceProperties {
   std::int64_t memory_bytes = 0;
   int vector_bytes = 16;  ///< The widest access of one thread.
   bool has_watchdog = false;
+  int f64_slowdown = 2;  ///< How many f32 operations take the time of one in f64.
 };
 
 /// The CPU or one GPU. A cheap handle that is valid for the life of the process.
