@@ -120,6 +120,16 @@ TEST_F(Terminal, ControlCEndsALongRunAndLeavesTheOldOutput) {
   EXPECT_THAT(listing(), ElementsAre("k.vec", "slow.vec", "x.npy", "y.npy"));
 }
 
+TEST_F(Terminal, ALongCallShowsABarThatControlCErases) {
+  write("k.vec", "fn pairs(x: f32, all: f32[n]) -> f32 = sum(sqrt(x + all));");
+  write("x.npy", npy("<f4", "(2000000,)", std::string(8'000'000, 'A')));
+  Session session(prelude() + "exec " + on_cpu("pairs x.npy x.npy"));
+  ASSERT_TRUE(session.await("% pairs")) << session.screen();
+  session.press_control_c();
+  EXPECT_EQ(session.status(/*patience=*/3s), 128 + SIGINT);
+  EXPECT_THAT(session.screen(), ContainsRegex("\r\033\\[K(\\^C)?$"));
+}
+
 TEST_F(Terminal, TheBarIsErasedAtTheEndAndBeforeAnError) {
   const std::string reader = ") | " + on_cpu("same /dev/stdin -o y.npy");
   Session whole(prelude() + slow_start + "tail -c +18000001 x.npy" + reader);
