@@ -23,19 +23,18 @@ constexpr std::size_t clock_room = 256;
 class Loan {
  public:
   Loan(GpuQueue& queue, std::size_t bytes)
-      : queue_(queue), bytes_(bytes), address_(queue.allocate(bytes)) {}
+      : queue_(queue), block_(queue.allocate(bytes)) {}
   Loan(const Loan&) = delete;
   Loan& operator=(const Loan&) = delete;
   ~Loan() {
-    queue_.context().clean_up([&] { queue_.recycle(address_, bytes_); });
+    queue_.context().clean_up([&] { queue_.recycle(block_); });
   }
 
-  [[nodiscard]] CUdeviceptr address() const { return address_; }
+  [[nodiscard]] CUdeviceptr address() const { return block_.address; }
 
  private:
   GpuQueue& queue_;
-  std::size_t bytes_;
-  CUdeviceptr address_;
+  Block block_;
 };
 
 class Launcher {
@@ -181,9 +180,9 @@ class Launcher {
 
   template <class Action>
   auto unlocked(const Action& action) -> decltype(action()) {
-    auto relock = [](std::recursive_mutex* mutex) { mutex->lock(); };
+    auto relock = [](ContextMutex* mutex) { mutex->lock(); };
     queue_.context().mutex.unlock();
-    const std::unique_ptr<std::recursive_mutex, decltype(relock)> guard(&queue_.context().mutex);
+    const std::unique_ptr<ContextMutex, decltype(relock)> guard(&queue_.context().mutex);
     return action();
   }
 
