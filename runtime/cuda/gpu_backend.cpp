@@ -102,7 +102,9 @@ class GpuBackend : public Backend {
     if (executable.fault_tag != 0) {
       slot = with_memory([&] { return waits ? slots.take() : on.queue->fault_slot(); });
     }
-    if (!waits) return enqueue(on, executable, bindings, portion, slot);
+    // All allocation precedes the first launch, so a second attempt repeats no work.
+    const auto launch = [&] { enqueue(on, executable, bindings, portion, slot); };
+    if (!waits) return with_memory(launch);
 
     const auto release_slot = [&] {
       const std::optional<FaultRecord> fault = slots.take_fault(slot);
@@ -110,7 +112,7 @@ class GpuBackend : public Backend {
       return fault;
     };
     try {
-      enqueue(on, executable, bindings, portion, slot);
+      with_memory(launch);
       check_run(on.wait(), executable);
     } catch (...) {
       // Launches that were made may still write to the slot.
@@ -276,7 +278,6 @@ class GpuBackend : public Backend {
   void enqueue(const Enqueueing& on, const Executable& executable,
                std::span<const Binding> bindings, const Portion& portion, FaultSlot slot) {
     GpuQueue& queue = *on.queue;
-    with_memory([&] { return queue.workspace(executable.plan); });
     if (executable.plan.scratch_bytes > 0) queue.scratch_carries_over = portion.end != 0;
     for (int i = 0; i < std::ssize(bindings); ++i) {
       if (bindings[i].owner != nullptr)
