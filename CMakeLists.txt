@@ -3,6 +3,7 @@ project(vecc VERSION 0.1.0 DESCRIPTION "A compiler and runtime for a small array
   LANGUAGES C CXX)
 
 option(VECC_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(VECC_SANITIZED_TESTS "Also build some of the tests under sanitizers" OFF)
 option(VECC_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(VECC_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(VECC_INSTALL "Add the rules that install vecc" ${PROJECT_IS_TOP_LEVEL})

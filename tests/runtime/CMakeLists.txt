@@ -1,4 +1,16 @@
+add_library(vecc_test_support STATIC samples.cpp targets.cpp)
+target_link_libraries(vecc_test_support PUBLIC vecc_simulator GTest::gmock)
+
+# These also run under sanitizers.
+set(concurrency_tests
+  failures_test.cpp
+  process_test.cpp
+  streaming_test.cpp
+  stress_test.cpp
+  watchdog_test.cpp)
+
 add_executable(runtime_tests
+  ${concurrency_tests}
   api_test.cpp
   cache_test.cpp
   calls_test.cpp
@@ -11,11 +23,14 @@ add_executable(runtime_tests
   math_test.cpp
   plan_test.cpp
   ptx_test.cpp
-  samples.cpp
   steps_test.cpp
-  streaming_test.cpp
-  targets.cpp
-  teams_test.cpp
-  watchdog_test.cpp)
-target_link_libraries(runtime_tests PRIVATE vecc_simulator vecc_case_file GTest::gmock_main)
+  teams_test.cpp)
+target_link_libraries(runtime_tests PRIVATE vecc_test_support vecc_case_file GTest::gmock_main)
 gtest_discover_tests(runtime_tests DISCOVERY_MODE PRE_TEST)
+
+if(VECC_SANITIZED_TESTS)
+  include(Sanitized.cmake)
+  add_sanitized_tests(address address,undefined "" ${concurrency_tests})
+  # Those left out have one thread.
+  add_sanitized_tests(thread thread "*Shortage*:*WhileStarting*:*TypicalRun*" ${concurrency_tests})
+endif()

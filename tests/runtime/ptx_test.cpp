@@ -62,6 +62,14 @@ TEST(Ptx, KeepsF32CodeInF32AndUnfused) {
               AllOf(HasSubstr("fma."), HasSubstr("ex2.approx"), Not(HasSubstr("div.rn"))));
 }
 
+TEST(Ptx, IsAVersionThatTheOldestDriverAccepts) {
+  // Release 525 knows PTX 8.0. Later GPUs run these tiers too.
+  for (const int tier : {50, 80, 90}) {
+    EXPECT_THAT(ptx_of("fn f(x: f32[n]) -> bf16 = bf16(sum(exp(x)));", tier),
+                ::testing::ContainsRegex("\\.version ([67]\\.[0-9]|8\\.0)\n"));
+  }
+}
+
 TEST(Ptx, HoldsAFileNameAsAsciiText) {
   const std::string ptx = codegen::build("fn f(a: i32, b: i32) -> i32 = a // b;",
                                          "caf\xc3\xa9\n*/ .entry \xff.vec", {});
