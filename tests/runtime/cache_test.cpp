@@ -4,6 +4,7 @@
 #include <thread>
 
 #include <gtest/gtest.h>
+#include <sys/wait.h>
 #include <unistd.h>
 #include <vecc/jit.hpp>
 
@@ -105,6 +106,22 @@ TEST_F(Cache, TellsSourcesApartWhileManyThreadsCompile) {
   }
   for (std::size_t i = 0; i < results.size(); ++i) EXPECT_EQ(results[i], 10 + (i % 3));
   EXPECT_EQ(entries().size(), 3);
+}
+
+TEST_F(Cache, ServesADozenProcessesAtOnce) {
+  std::array<pid_t, 12> children{};
+  for (pid_t& child : children) {
+    child = fork();
+    if (child != 0) continue;
+    const Module module = compile("fn f(x: f64) -> f64 = x + 1;");
+    _exit(module["f"](10, {.device = Device::cpu()}).get<double>(0).item() == 11 ? 0 : 1);
+  }
+  for (const pid_t child : children) {
+    int status = -1;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
+  }
+  EXPECT_EQ(entries().size(), 1);
 }
 
 }  // namespace

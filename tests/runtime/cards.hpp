@@ -26,9 +26,11 @@ inline Integers counting(std::int64_t count, std::int64_t first = 0) {
 
 inline Integers integers_of(const Array<std::int64_t>& array) { return array.to_vector(); }
 
-/// Makes vecc give back the device memory that it only caches.
+/// Makes vecc give back the device memory that it only caches. It removes any limit.
 inline void drop_caches(Device device) {
-  error_of([&] { std::ignore = AnyArray::empty(DType::u8, {std::int64_t{1} << 45}, device); });
+  device.set_memory_limit(1);
+  error_of([&] { std::ignore = AnyArray::empty(DType::u8, {2}, device); });
+  device.set_memory_limit(0);
   device.synchronize();
 }
 

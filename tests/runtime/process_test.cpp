@@ -4,6 +4,7 @@
 #include <iostream>
 #include <thread>
 
+#include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <vecc/jit.hpp>
@@ -138,6 +139,16 @@ TEST_P(Process, ReportsAStickyErrorOnce) {
 }
 
 VECC_ON_NEW_CARDS(Process);
+
+TEST(Library, LoadsNoDriverUntilAGpuIsWanted) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto compute = [] {
+    const Integers values = counting(3);
+    compile(everyday_source)["add"](View(values.data(), {3}), 1, {.device = Device::cpu()});
+    std::exit(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD) == nullptr ? 0 : 1);
+  };
+  EXPECT_EXIT(compute(), ExitedWithCode(0), "");
+}
 
 class GpuProcess : public ::testing::Test {
  protected:
