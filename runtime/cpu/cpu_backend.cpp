@@ -21,7 +21,34 @@ namespace {
 constexpr std::size_t cache_line = 64;
 constexpr std::size_t huge_page = std::size_t{2} << 20;
 
-constexpr double seconds_between_reports = 0.02;
+/// Reports progress, and sizes each slice of a launch by how long the last one took.
+class Pacer {
+ public:
+  Pacer(const Plan& plan, const Progress& progress) : plan_(plan), progress_(progress) {
+    if (progress) last_ = std::chrono::steady_clock::now();
+  }
+
+  /// Returns the tiles for the next slice.
+  std::int64_t after(const Launch& launch, std::int64_t tiles) {
+    using std::chrono_literals::operator""ms;
+    done_ += share_of(plan_, launch, tiles);
+    const auto took = std::chrono::steady_clock::now() - last_;
+    if ((unreported_ += took) > 10ms) {
+      unreported_ = {};
+      progress_(std::min(done_, 1.0));
+    }
+    last_ = std::chrono::steady_clock::now();
+    if (took > 80ms) return tiles / 2;
+    return took < 20ms ? tiles * 2 : tiles;
+  }
+
+ private:
+  const Plan& plan_;
+  const Progress& progress_;
+  std::chrono::steady_clock::time_point last_;
+  std::chrono::nanoseconds unreported_{};
+  double done_ = 0;
+};
 
 class HostBuffer : public Buffer {
  public:
@@ -99,7 +126,7 @@ class CpuBackend : public Backend {
     const auto address = [](void* pointer) { return reinterpret_cast<std::uint64_t>(pointer); };
     const Workspace workspace{address(scratch.data()), address(tickets.data()),
                               address(&fault_lock), address(&fault)};
-    double done = 0;
+    Pacer pacer(plan, portion.progress);
     for (std::size_t i = 0; i < plan.launches.size(); ++i) {
       const Launch& launch = plan.launches[i];
       struct {
@@ -109,22 +136,17 @@ class CpuBackend : public Backend {
       } slice;
       slice.kernel = static_cast<const LoadedFunction&>(*executable.kernels[i]).code.host;
       fill_parameters(executable, launch, bindings, workspace, slice.words);
-      const double reports =
-          portion.progress ? std::clamp(launch.seconds / seconds_between_reports, 1.0, 1e6) : 1;
-      const std::int64_t step =
-          std::max(launch.grid, divide_up(launch.tiles, static_cast<std::int64_t>(reports)));
+      std::int64_t step = portion.progress ? launch.grid : launch.tiles;
       for_each_range(launch, portion, slice.words, [&] {
-        for (std::int64_t first = 0; first < launch.tiles; first += step) {
-          const std::int64_t tiles = std::min(step, launch.tiles - first);
+        for (std::int64_t first = 0, tiles = 0; first < launch.tiles; first += tiles) {
+          tiles = std::min(step, launch.tiles - first);
           set_tiles(slice.words, first, first + tiles);
           slice.tasks = std::min(launch.grid, tiles);
           parallel_for(slice.tasks, [&slice](std::int64_t task) {
             slice.kernel(slice.words.data(), task, slice.tasks);
           });
           if (fault.site != 0) throw fault_error(fault);
-          done += launch.seconds * static_cast<double>(tiles) / static_cast<double>(launch.tiles);
-          if (portion.progress && seconds_for(plan) > seconds_between_reports)
-            portion.progress(std::min(done / seconds_for(plan), 1.0));
+          if (portion.progress) step = std::max(launch.grid, pacer.after(launch, tiles));
         }
         return true;
       });

@@ -22,8 +22,7 @@ constexpr std::size_t clock_room = 256;
 /// Memory of the queue's for the length of one call.
 class Loan {
  public:
-  Loan(GpuQueue& queue, std::size_t bytes)
-      : queue_(queue), block_(queue.allocate(bytes)) {}
+  Loan(GpuQueue& queue, std::size_t bytes) : queue_(queue), block_(queue.allocate(bytes)) {}
   Loan(const Loan&) = delete;
   Loan& operator=(const Loan&) = delete;
   ~Loan() {
@@ -188,8 +187,8 @@ class Launcher {
 
   void report(const Launch& launch, std::int64_t tiles) {
     if (!reports_) return;
-    done_ += launch.seconds * static_cast<double>(tiles) / static_cast<double>(launch.tiles);
-    unlocked([&] { call_.portion.progress(std::min(done_ / seconds_for(plan_), 1.0)); });
+    done_ += share_of(plan_, launch, tiles);
+    unlocked([&] { call_.portion.progress(std::min(done_, 1.0)); });
   }
 
   const Launches& call_;

@@ -11,6 +11,12 @@ double seconds_for(const Plan& plan) {
   return seconds;
 }
 
+double share_of(const Plan& plan, const Launch& launch, std::int64_t tiles) {
+  if (launch.seconds == 0) return 0;
+  return launch.seconds / seconds_for(plan) * static_cast<double>(tiles) /
+         static_cast<double>(launch.tiles);
+}
+
 void fill_parameters(const Executable& executable, const Launch& launch,
                      std::span<const Binding> bindings, const Workspace& workspace,
                      ParameterWords& words) {

@@ -132,6 +132,8 @@ inline void set_tiles(ParameterWords& words, std::int64_t first, std::int64_t en
 
 /// The slow estimate for all the ranges of a plan.
 double seconds_for(const Plan& plan);
+/// The share of that which some tiles of one range are.
+double share_of(const Plan& plan, const Launch& launch, std::int64_t tiles);
 
 /// Any thread may use a backend. It lasts as long as the process.
 class Backend {

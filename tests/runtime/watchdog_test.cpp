@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include <vecc/jit.hpp>
+
 #include "runtime/devices/backend.hpp"
 #include "tests/runtime/samples.hpp"
 #include "tests/runtime/targets.hpp"
@@ -128,6 +130,19 @@ TEST_P(Watchdog, ARangeThatANumberGivesIsWalkedInRangesToo) {
 }
 
 VECC_ON_EVERY_GPU(Watchdog);
+
+TEST(CpuProgress, IsReportedEvenIfOnlyTheDataSayHowLongTheCallIs) {
+  const Function spin = compile(
+      "fn spin(x: u8, rounds: i64) -> f32 { let mut y: f32 = x; for i in 0..rounds { y = y * 0.5 + "
+      "1; } y }")["spin"];
+  // The whole call would take hours.
+  const AnyArray x = array_of(DType::u8, {1}).restride({1 << 28}, {0});
+  const auto cancel = [](double share) { throw Error(share < 1 ? "enough" : "too late"); };
+  EXPECT_EQ(error_of([&] {
+              std::ignore = spin(x, 1'000'000, {.device = Device::cpu(), .progress = cancel});
+            }),
+            "enough");
+}
 
 }  // namespace
 }  // namespace vecc::testing
