@@ -4,7 +4,8 @@
 #include <array>
 
 #include <fmt/format.h>
-#include <vecc/error.hpp>
+
+#include "runtime/devices/faults.hpp"
 
 namespace vecc::detail {
 namespace {
@@ -50,8 +51,8 @@ void Health::reached(Point point) {
 }
 
 void Health::refuse() const {
-  throw Error(fmt::format("{} is unusable after the {} reported earlier; restart the process",
-                          device_, cause_));
+  throw AlreadyReported(fmt::format(
+      "{} is unusable after the {} reported earlier; restart the process", device_, cause_));
 }
 
 std::string Health::blame() const {

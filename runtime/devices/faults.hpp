@@ -16,4 +16,10 @@ std::uint64_t register_faults(const Signature& signature);
 
 Error fault_error(const FaultRecord& record);
 
+/// The short error that points back to a sticky one. Work on several threads must prefer any other
+/// error, which may be the one full report.
+struct AlreadyReported : Error {
+  using Error::Error;
+};
+
 }  // namespace vecc::detail

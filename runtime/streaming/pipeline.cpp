@@ -10,6 +10,8 @@
 #include <vecc/error.hpp>
 
 #include "runtime/cpu/parallel.hpp"
+#include "runtime/cuda/health.hpp"
+#include "runtime/devices/faults.hpp"
 
 namespace vecc::detail {
 namespace {
@@ -61,10 +63,10 @@ class Crew {
                    std::array<std::optional<Lane>, lanes_per_thread> lanes;
                    try {
                      work(static_cast<int>(worker) * lanes_per_thread, lanes);
+                   } catch (const AlreadyReported&) {
+                     stop(true);
                    } catch (...) {
-                     const std::scoped_lock lock(mutex_);
-                     if (!error_) error_ = std::current_exception();
-                     changed_.notify_all();
+                     stop(false);
                    }
                  });
     if (error_) std::rethrow_exception(error_);
@@ -92,6 +94,16 @@ class Crew {
     }
   }
 
+  /// Keeps the current exception if it is the first that says something new.
+  void stop(bool is_reminder) {
+    const std::scoped_lock lock(mutex_);
+    if (!error_ || (error_is_reminder_ && !is_reminder)) {
+      error_ = std::current_exception();
+      error_is_reminder_ = is_reminder;
+    }
+    changed_.notify_all();
+  }
+
   bool has_tasks() {
     const std::scoped_lock lock(mutex_);
     return !error_ && next_ < pipeline_.tasks;
@@ -116,6 +128,7 @@ class Crew {
   std::condition_variable changed_;
   std::int64_t enqueued_ = 0;
   std::exception_ptr error_;
+  bool error_is_reminder_ = false;
 };
 
 }  // namespace
@@ -125,14 +138,11 @@ Lane::Lane(Backend& backend, int number)
 
 Lane::~Lane() {
   // The first wait may throw a fault, which must not be left for the lane's next user.
-  for (int attempt = 0; attempt < 2; ++attempt) {
-    try {
-      backend_.synchronize_own(parts_.stream);
-      SpareLanes::all().keep(backend_, parts_);
-      return;
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-    }
-  }
+  const auto release = [&] {
+    backend_.synchronize_own(parts_.stream);
+    SpareLanes::all().keep(backend_, parts_);
+  };
+  if (!silently(release)) silently(release);
 }
 
 Lane::Move Lane::route(const Window& window, const AnyArray& device) {
