@@ -33,11 +33,13 @@ void SavedStates::save(Value slot, const Values& state) const {
   });
 }
 
-void SavedStates::save_totals(const Values& totals, Value follows) const {
+Values SavedStates::save_totals(const Values& totals, Value follows) const {
   const Value joins =
       follows.known() == 0 ? follows : follows & place_.live & equal(place_.seat.member, 0);
-  save(place_.parts * 2,
-       k_.update_if(joins, totals, [&] { return folds_.merged(scope_, load_totals(), totals); }));
+  Values joined =
+      k_.update_if(joins, totals, [&] { return folds_.merged(scope_, load_totals(), totals); });
+  save(place_.parts * 2, joined);
+  return joined;
 }
 
 Values SavedStates::load(Value slot) const {

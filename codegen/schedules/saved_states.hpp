@@ -27,7 +27,8 @@ class SavedStates {
               Values identity);
 
   /// For later launches. Where `follows` holds, they join the totals that are there.
-  void save_totals(const Values& totals, Value follows) const;
+  /// The team's first member gets back what was saved.
+  [[nodiscard]] Values save_totals(const Values& totals, Value follows) const;
   [[nodiscard]] Values load_totals() const { return load(place_.parts * 2); }
 
   // Every thread of the block must get to these.

@@ -92,11 +92,7 @@ class TeamWork {
     Values totals = run_phase(scope, number, first_state);
     const Value goes_on = totals.back();
     totals.pop_back();
-    auto next = totals.begin();
-    for (const NodeId fold : phases_[number].folds) {
-      const auto end = next + std::ssize(k_.graph.fold(fold).identity);
-      scope.bind(fold, Values(std::exchange(next, end), end));
-    }
+    bind_totals(scope, number, totals);
     k_.when(goes_on,
             [&] { run_from(scope, number + 1, first_state + static_cast<int>(totals.size())); });
   }
@@ -131,10 +127,41 @@ class TeamWork {
           const Value has_totals = merged.back();
           merged.pop_back();
           const Value stops = is_last_pass ? is_range_ : is_range_ | (place_.parts > 1);
-          k.when(stops.known() == 0 ? stops : has_totals & stops,
-                 [&] { saved.save_totals(merged, follows_a_range()); });
+          k.when(stops.known() == 0 ? stops : has_totals & stops, [&] {
+            const Values so_far = saved.save_totals(merged, follows_a_range());
+            if (k.variant.ranges) report_early(scope, number, so_far);
+          });
           return with(merged, has_totals & ~stops);
         });
+  }
+
+  /// A wrong bound could make more ranges than would ever end, so its fault cannot wait for the
+  /// last. Such a bound already holds the conditions under which the phase counts.
+  void report_early(const Scope& outer, std::size_t number, const Values& so_far) {
+    const auto& fault = k_.function.stores[0].fault;
+    const Folds folds(k_.graph, phases_[number].folds);
+    if (!fault || folds.fault_sites.empty() || number >= k_.signature.phases.size() ||
+        !k_.signature.phases[number].extent.terms.empty())
+      return;
+    const Value leads = is_range_ & place_.live & equal(seat_.member, 0);
+    k_.when(leads & any(~folds.still_matters(k_, so_far)), [&] {
+      Scope scope = outer.inner();
+      bind_totals(scope, number, so_far);
+      for (std::size_t later = number + 1; later < k_.function.phases.size(); ++later)
+        bind_totals(scope, later, scope.values(Folds(k_.graph, phases_[later].folds).identity));
+      const Value site = scope.value(fault->site);
+      Value is_own = k_.boolean(false);
+      for (const std::size_t own : folds.fault_sites) is_own = is_own | equal(site, so_far[own]);
+      k_.report_fault(select(is_own, site, site.like(0)), scope.value(fault->value));
+    });
+  }
+
+  void bind_totals(Scope& scope, std::size_t number, const Values& totals) const {
+    auto next = totals.begin();
+    for (const NodeId fold : phases_[number].folds) {
+      const auto end = next + std::ssize(k_.graph.fold(fold).identity);
+      scope.bind(fold, Values(std::exchange(next, end), end));
+    }
   }
 
   Value follows_a_range() {

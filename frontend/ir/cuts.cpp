@@ -67,6 +67,7 @@ class CutFinder {
 void mark_cut_axes(Function& function) {
   auto& operands = function.signature.operands;
   for (auto& operand : operands) operand.cut_axis = {-1, -1};
+  if (function.phases.empty() && function.stores.size() == 1) return;  // A map has no ranges.
   for (const bool spreads : {false, true}) {
     if (spreads && function.element_phases.empty()) break;
     const CutFinder finder(function, spreads);

@@ -1,7 +1,6 @@
 #include "runtime/call/explanation.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -82,12 +81,6 @@ void add_streaming(Explanation& explanation, const Bound& bound, const Cut& cut)
 }
 
 }  // namespace
-
-std::string describe_operand(const Signature& signature, std::size_t index) {
-  return std::cmp_less(index, signature.input_count)
-             ? fmt::format("'{}'", signature.operands[index].name)
-             : fmt::format("result {}", index + 1 - signature.input_count);
-}
 
 Explanation explain(const Prepared& prepared, Device device) {
   const Signature& signature = *prepared.bound.job.signature;

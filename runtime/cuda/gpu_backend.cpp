@@ -163,14 +163,13 @@ class GpuBackend : public Backend {
   }
 
   void start_copy(const AnyArray& to, const AnyArray& from, const Stream& stream) override {
-    const Enqueueing on(*this, stream);
     const bool uploads = to.device().is_gpu();
-    before_use((uploads ? to : from).buffer(), on.queue, uploads);
+    if (const auto& owner = (uploads ? to : from).buffer()) claim(owner, uploads, stream);
+    const Context::Scope scope(context());
     driver_.check(driver_.copy(reinterpret_cast<CUdeviceptr>(to.address()),
                                reinterpret_cast<CUdeviceptr>(from.address()),
-                               from.size() * size_of(from.type()), on.queue->handle()),
+                               from.size() * size_of(from.type()), stream.handle()),
                   "copying an array");
-    on.queue->enqueued();
   }
 
   void claim(const std::shared_ptr<Buffer>& owner, bool writes, const Stream& stream) override {

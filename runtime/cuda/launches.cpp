@@ -5,6 +5,7 @@
 #include "runtime/cuda/launches.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 
 #include "runtime/cuda/gpu_kernel.hpp"
@@ -59,19 +60,26 @@ class Launcher {
       if (!includes(call_.portion, launch)) continue;
       any_clocked |= is_clocked(i);
       launches +=
-          (call_.portion.end == 0 ? launch.ranges() : 1) * divide_up(launch.tiles, slice_tiles(i));
+          (call_.portion.end == 0 ? std::min(launch.ranges(), most_waiting_launches + 1) : 1) *
+          divide_up(launch.tiles, slice_tiles(i));
     }
     pauses_ =
         !queue_.is_captured() && (reports_ || any_clocked || launches > most_waiting_launches);
     find_workspace();
+    // A fault that is already there is another call's.
+    heeds_faults_ =
+        pauses_ && call_.fault.record != nullptr && succeeds(call_.wait()) && !has_faulted();
 
-    for (std::size_t i = 0; i < plan_.launches.size() && result_ == CUDA_SUCCESS; ++i) {
+    bool goes_on = result_ == CUDA_SUCCESS;
+    for (std::size_t i = 0; i < plan_.launches.size() && goes_on; ++i) {
       const Launch& launch = plan_.launches[i];
       if (!includes(call_.portion, launch)) continue;
       if (queue_.is_captured()) queue_.keep(call_.executable.kernels[i]);
       fill_parameters(call_.executable, launch, call_.bindings, workspace_, words_);
-      for_each_range(launch, call_.portion, words_,
-                     [&] { return is_clocked(i) ? run_by_clock(i) : run_in_slices(i); });
+      goes_on = for_each_range(launch, call_.portion, words_, [&] {
+        return (is_clocked(i) ? run_by_clock(i) : run_in_slices(i)) &&
+               !(heeds_faults_ && has_faulted());
+      });
     }
     // The slices that did run have taken tickets, which the next call must find zero.
     if (result_ != CUDA_SUCCESS && plan_.tickets > 0)
@@ -130,6 +138,10 @@ class Launcher {
     workspace_.fault_record = reinterpret_cast<std::uint64_t>(call_.fault.record);
   }
 
+  [[nodiscard]] bool has_faulted() const {
+    return std::atomic_ref(call_.fault.record->site).load(std::memory_order_relaxed) != 0;
+  }
+
   bool succeeds(CUresult result) {
     result_ = result;
     return result == CUDA_SUCCESS;
@@ -142,9 +154,9 @@ class Launcher {
       const std::int64_t end = std::min(first + step, launch.tiles);
       set_tiles(words_, first, end);
       if (!succeeds(kernel(i).launch(launch, words_, queue_))) return false;
-      if (pauses_ && (reports_ || ++enqueued_ % most_waiting_launches == 0) &&
-          !succeeds(call_.wait()))
-        return false;
+      // A fault is likeliest in the first.
+      const bool waits = pauses_ && (reports_ || enqueued_++ % most_waiting_launches == 0);
+      if (waits && !succeeds(call_.wait())) return false;
       report(launch, end - first);
     }
     return true;
@@ -197,6 +209,7 @@ class Launcher {
   const Driver& driver_;
   double budget_;
   bool reports_ = false;
+  bool heeds_faults_ = false;
   bool pauses_ = false;  // It waits for the stream between launches.
   std::optional<Loan> scratch_;
   std::optional<Loan> tickets_;

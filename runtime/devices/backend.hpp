@@ -162,7 +162,8 @@ class Backend {
   virtual std::shared_ptr<Buffer> allocate_pinned(std::size_t) { return nullptr; }
   /// Whether all of a contiguous host array is such memory, whoever allocated it.
   virtual bool is_pinned(const AnyArray&) { return false; }
-  /// `copy` without waiting. One side is pinned, and must stay as it is until the stream is done.
+  /// `copy` without waiting, on a stream that vecc made and that no other thread is using. One side
+  /// is pinned, and must stay as it is until the stream is done.
   virtual void start_copy(const AnyArray&, const AnyArray&, const Stream&) {}
   /// Orders the stream's next work against other uses of the array, as a kernel's use would.
   virtual void claim(const std::shared_ptr<Buffer>&, bool /*writes*/, const Stream&) {}

@@ -79,6 +79,12 @@ bool has_known_work(const Signature& signature) {
          std::ranges::none_of(signature.phases, is_open);
 }
 
+std::string describe_operand(const Signature& signature, std::size_t index) {
+  return index < signature.inputs().size()
+             ? "'" + signature.operands[index].name + "'"
+             : "result " + std::to_string(index + 1 - signature.input_count);
+}
+
 std::string instance_name(const std::string& name, std::span<const DType> types) {
   std::string text = name;
   for (std::size_t i = 0; i < types.size(); ++i) {

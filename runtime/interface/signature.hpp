@@ -136,6 +136,9 @@ std::uint64_t sizing_inputs(const Signature& signature);
 /// Whether the dimensions tell how much work an item is.
 bool has_known_work(const Signature& signature);
 
+/// "'x'" for an input, and "result 2" for an output.
+std::string describe_operand(const Signature& signature, std::size_t index);
+
 /// "add<f32>", or the bare name without types.
 std::string instance_name(const std::string& name, std::span<const DType> types);
 

@@ -2,6 +2,7 @@
 
 // A bound call, reduced to what decides how it runs.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -38,6 +39,7 @@ struct Job {
   struct Ranges {
     std::int64_t length = 0;  ///< A multiple of range_granule.
     bool spreads = false;     ///< Whether the variant must, or else must not.
+    std::int64_t only = 0;    ///< Unless it is 0, passes of other lengths are walked whole.
   };
 
   const Signature* signature = nullptr;
@@ -51,6 +53,12 @@ struct Job {
 
   [[nodiscard]] int rank() const { return static_cast<int>(axes.size()); }
   [[nodiscard]] std::int64_t items() const;
+  /// How much of a pass is in one range.
+  [[nodiscard]] std::int64_t in_one_range(std::int64_t length) const {
+    return ranges && (ranges->only == 0 || ranges->only == length)
+               ? std::min(length, ranges->length)
+               : length;
+  }
   /// Exact if the phase has an extent.
   [[nodiscard]] std::optional<std::int64_t> likely_length(const Signature::Phase& phase) const {
     return phase.extent.terms.empty() ? phase.likely_extent.evaluate(sizes)

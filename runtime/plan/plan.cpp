@@ -102,10 +102,10 @@ Geometry geometry_of(const Choice& choice, const Resources& resources, int max_t
       choice.job, choice.variant, resources, max_threads);
 }
 
-std::int64_t longest_pass(const Job& job, const Variant& variant) {
+std::int64_t longest_range(const Job& job, const Variant& variant) {
   std::int64_t longest = 0;
   for (int stage = 0; stage <= std::ssize(phases_of(*job.signature, variant)); ++stage)
-    longest = std::max(longest, positions_in(job, variant, stage));
+    longest = std::max(longest, job.in_one_range(positions_in(job, variant, stage)));
   return longest;
 }
 
@@ -124,8 +124,7 @@ std::optional<Job::Ranges> shorter_ranges(const Choice& choice, const Geometry& 
   const double threads = static_cast<double>(geometry.tiles) * geometry.block;
   const double excess = weighted_cost(job, geometry, resources.device) / threads /
                         static_cast<double>(resources.tuning.longest_thread_work);
-  std::int64_t length = longest_pass(job, choice.variant);
-  if (job.ranges) length = std::min(length, job.ranges->length);
+  const std::int64_t length = longest_range(job, choice.variant);
   // Every thread that shares an item should still have a round.
   const Variant& variant = choice.variant;
   const std::int64_t round = geometry.parts * geometry.team * variant.groups *
@@ -196,7 +195,7 @@ void add_launches(const Choice& choice, const Geometry& geometry, std::int64_t s
       launch.shared_bytes = std::max<int>(launch.shared_bytes, sizeof(std::uint64_t));
     if (choice.job.ranges) {
       launch.positions = positions_in(choice.job, variant, stage);
-      launch.range_length = choice.job.ranges->length;
+      launch.range_length = std::max<std::int64_t>(choice.job.in_one_range(launch.positions), 1);
       if (launch.ranges() > 1)
         launch.work += fmt::format(", {} positions at a time", launch.range_length);
     }
@@ -276,9 +275,11 @@ std::optional<double> loop_cost(const Job& job) {
   double cost = static_cast<double>(job.items()) * rounds_of(signature, job.dimensions, 0) *
                 (signature.cost + 1);
   if (job.ranges) {
-    const std::int64_t longest = longest_pass(job, {.spreads = job.ranges->spreads});
-    if (longest > job.ranges->length)
-      cost *= static_cast<double>(job.ranges->length) / static_cast<double>(longest);
+    Job whole = job;
+    whole.ranges.reset();
+    const Variant variant{.spreads = job.ranges->spreads};
+    cost *= static_cast<double>(longest_range(job, variant)) /
+            static_cast<double>(std::max<std::int64_t>(longest_range(whole, variant), 1));
   }
   return cost;
 }

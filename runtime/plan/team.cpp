@@ -230,9 +230,8 @@ std::int64_t row_length(const Job& job, const Variant& variant, const Resources&
       std::max<std::int64_t>(device_threads(resources.device), 1 << 20) / job.items() * 16;
   std::int64_t longest = 0;
   for (const Signature::Phase& phase : phases_of(*job.signature, variant)) {
-    longest = std::max(longest, job.likely_length(phase).value_or(guess));
+    longest = std::max(longest, job.in_one_range(job.likely_length(phase).value_or(guess)));
   }
-  if (job.ranges) longest = std::min(longest, job.ranges->length);
   return variant.role == Role::reduces ? longest
                                        : std::max(longest, result_elements(job, variant).walked);
 }
@@ -250,7 +249,7 @@ ResultElements result_elements(const Job& job, const Variant& variant) {
           variant.spreads && std::ranges::count(job.signature->element_axes, axis) > 0;
       if (!spread && std::exchange(is_first, false)) {
         positions = std::max(positions, extent);
-        if (job.ranges) extent = std::min(extent, job.ranges->length);
+        extent = job.in_one_range(extent);
       }
       (spread ? elements.spread : elements.walked) *= extent;
     }

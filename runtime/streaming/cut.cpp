@@ -35,6 +35,14 @@ std::int64_t core_stride(const Bound& bound, std::size_t operand, std::size_t ax
   return stride;
 }
 
+/// The elements that a window holds along a core axis. What is broadcast stays so.
+std::int64_t window_length(const Cut& cut, const Job::Operand& operand, std::size_t index,
+                           int axis) {
+  if (axis == cut.operands[index].row_axis) return cut.positions;
+  return operand.core_strides[axis] == 0 ? std::min<std::int64_t>(operand.core_extents[axis], 1)
+                                         : operand.core_extents[axis];
+}
+
 /// Each of the part's operands that is an operand of the function, with that one's number.
 template <class Visit>
 void for_each_array(const Signature& part, std::size_t count, const Visit& visit) {
@@ -75,16 +83,12 @@ class Cutter {
   std::optional<Cut> run(std::int64_t chunk_bytes, bool in_steps) {
     if (job_.items() == 0 || window_bytes(on_host_) <= static_cast<double>(chunk_bytes))
       return std::nullopt;
-    find_rows();
+    find_rows(in_steps);
     std::vector<std::size_t> movable = on_host_;
     std::erase_if(movable, [&](std::size_t i) { return !varies(i, false); });
     // A step on what all items share runs again for each chunk, which must then be worth it.
     for (int i = 0; in_steps && i < job_.signature->input_count; ++i) {
-      const auto is_shared = [&](const Job::Axis& axis) {
-        return axis.extent > 1 && axis.strides[i] == 0;
-      };
-      if (std::ranges::any_of(job_.axes, is_shared))
-        chunk_bytes = std::max(chunk_bytes, job_.bytes(i) / 16);
+      if (is_shared(i)) chunk_bytes = std::max(chunk_bytes, job_.bytes(i) / 16);
     }
     const std::vector<std::int64_t*> lengths = lengths_from_outermost();
     while (window_bytes(movable) > static_cast<double>(chunk_bytes) &&
@@ -106,14 +110,22 @@ class Cutter {
 
  private:
   /// Takes the rows of the largest array whose rows can be cut, and those that go with them.
-  void find_rows() {
-    if (parts_.empty() || job_.rank() > ParameterLayout(*job_.signature).rank_capacity()) return;
+  void find_rows(bool in_steps) {
+    const auto takes_several_boxes = [&](const Signature* part) {
+      return job_.rank() > ParameterLayout(*part).rank_capacity();
+    };
+    if (parts_.empty() || std::ranges::any_of(parts_, takes_several_boxes)) return;
     for (const std::size_t i : on_host_) {
+      // Cutting it would not cut the items, whose temporaries must then all be there at once.
+      if (in_steps && is_shared(i)) continue;
       std::vector<int> axes(job_.operands[i].core_extents.size());
       std::iota(axes.begin(), axes.end(), 0);
-      std::ranges::sort(axes, std::greater(),
-                        [&](int axis) { return core_stride(bound_, i, axis); });
+      // The longest gives the smallest windows, and leaves the shortest loops inside a thread.
+      std::ranges::sort(axes, std::greater(), [&](int axis) {
+        return std::pair(job_.operands[i].core_extents[axis], core_stride(bound_, i, axis));
+      });
       for (const int axis : axes) {
+        if (job_.operands[i].core_strides[axis] == 0) continue;
         const Extent& extent = job_.signature->operands[i].core[axis];
         const std::int64_t length = job_.operands[i].core_extents[axis];
         if (length <= range_granule || (cut_.row_length > 0 && extent != cut_.row_extent)) continue;
@@ -128,6 +140,12 @@ class Cutter {
         cut_.operands[i].row_axis = -1;
       }
     }
+  }
+
+  [[nodiscard]] bool is_shared(std::size_t operand) const {
+    return std::ranges::any_of(job_.axes, [&](const Job::Axis& axis) {
+      return axis.extent > 1 && axis.strides[operand] == 0;
+    });
   }
 
   /// Whether the operand differs along an axis that can be cut, or with `only_cut` one that is.
@@ -148,8 +166,7 @@ class Cutter {
       for (std::size_t axis = 0; axis < cut_.items.size(); ++axis)
         bytes *= static_cast<double>(item_stride(bound_, i, axis) == 0 ? 1 : cut_.items[axis]);
       for (int axis = 0; axis < std::ssize(operand.core_extents); ++axis)
-        bytes *= static_cast<double>(
-            axis == cut_.operands[i].row_axis ? cut_.positions : operand.core_extents[axis]);
+        bytes *= static_cast<double>(window_length(cut_, operand, i, axis));
       total += bytes;
     }
     return total;
@@ -177,7 +194,9 @@ class Cutter {
 
   [[nodiscard]] std::int64_t shortest(const std::int64_t* length) const {
     if (length != &cut_.positions) return 1;
-    if (job_.operands[on_host_[0]].core_extents.size() > 1) return range_granule;
+    // A thread that takes a whole line of a matrix needs many others beside it.
+    if (job_.operands[on_host_[0]].core_extents.size() > 1)
+      return *spreads_for(cut_, *parts_[0]) ? range_granule : fewest_positions;
     const bool rereads = parts_.size() > 1 || passes(*parts_[0], {}) > 1;
     return rereads ? fewest_positions_of_several_passes : fewest_positions;
   }
@@ -219,9 +238,9 @@ void lay_out_window(const Bound& bound, const Cut& cut, std::size_t index, Job& 
   Job::Operand& operand = job.operands[index];
   std::vector<Axis> axes;
   for (int axis = static_cast<int>(operand.core_extents.size()); axis-- > 0;) {
-    const std::int64_t length =
-        axis == cut.operands[index].row_axis ? cut.positions : operand.core_extents[axis];
-    axes.push_back({core_stride(bound, index, axis), length, &operand.core_strides[axis]});
+    if (operand.core_strides[axis] == 0) continue;
+    axes.push_back({core_stride(bound, index, axis), window_length(cut, operand, index, axis),
+                    &operand.core_strides[axis]});
   }
   for (std::size_t axis = 0; axis < job.axes.size(); ++axis) {
     job.axes[axis].strides[index] = 0;
@@ -249,7 +268,7 @@ std::optional<Job::Ranges> ranges_for(const Cut& cut, const Signature& part) {
     uses_rows |= cut.operands[array].row_axis >= 0;
   });
   if (!uses_rows) return std::nullopt;
-  return Job::Ranges{cut.positions, *spreads_for(cut, part)};
+  return Job::Ranges{cut.positions, *spreads_for(cut, part), cut.row_length};
 }
 
 Job job_at(const Bound& bound, const Cut& cut, std::span<const std::int64_t> origin,

@@ -189,6 +189,10 @@ void Lane::finish() {
 
 void Pipeline::run() const { Crew(*this).run(); }
 
+AnyArray unordered(const AnyArray& array) {
+  return AnyArray::wrap(array.address(), array.type(), {array.size()}, {}, array.device());
+}
+
 int most_lanes(const Backend& backend) {
   return lanes_per_thread * std::min(cpu_threads(), backend.tuning.streaming_threads);
 }
@@ -203,8 +207,7 @@ void copy_in_chunks(const AnyArray& to, const AnyArray& from, const Stream& stre
   if (!uploads) backend.synchronize(stream);  // A download reports faults.
 
   // It is ours until we return, so the lanes need not order their uses of it.
-  const AnyArray flat =
-      AnyArray::wrap(device.address(), device.type(), {device.size()}, {}, device.device());
+  const AnyArray flat = unordered(device);
   const std::int64_t each = backend.tuning.chunk_bytes / 2 / size_of(host.type());
   const auto prepare = [&](std::int64_t task, Lane& lane) -> std::function<void()> {
     const std::int64_t end = std::min((task + 1) * each, host.size());

@@ -70,6 +70,9 @@ struct Pipeline {
   void run() const;
 };
 
+/// A contiguous array as a view of one axis, whose uses the caller orders. Its copies take no lock.
+AnyArray unordered(const AnyArray& array);
+
 /// The lanes that keep the host and the bus busy.
 int most_lanes(const Backend& backend);
 

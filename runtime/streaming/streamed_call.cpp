@@ -11,6 +11,9 @@
 #include <algorithm>
 #include <limits>
 
+#include <fmt/format.h>
+#include <vecc/error.hpp>
+
 #include "runtime/streaming/pipeline.hpp"
 
 namespace vecc::detail {
@@ -61,9 +64,12 @@ class Streamer {
   void run() {
     // Half of what is free is left for scratch memory, and for others.
     const Program& program = *first_.program;
-    const std::int64_t spare = backend_.free_bytes() / 2;
-    const std::int64_t lane_bytes = cut_.window_bytes + program.steps.temporary_bytes +
-                                    program.executable(0).plan.scratch_bytes;
+    // Where rows are cut, the lanes share one program's memory.
+    const std::int64_t program_bytes =
+        program.steps.temporary_bytes + program.executable(0).plan.scratch_bytes;
+    const std::int64_t spare =
+        (backend_.free_bytes() / 2) - (cut_.row_length == 0 ? 0 : program_bytes);
+    const std::int64_t lane_bytes = cut_.window_bytes + (cut_.row_length == 0 ? program_bytes : 0);
     const std::int64_t most =
         cut_.window_bytes > backend_.tuning.chunk_bytes ? 1 : most_lanes(backend_);
     const auto lanes = static_cast<int>(
@@ -131,7 +137,12 @@ class Streamer {
   Room& furnished(Room& room, std::size_t operand, const Stream& stream) const {
     if (room.memory.buffer() != nullptr) return room;
     const Window largest = window(first_, operand, 0);
-    room.memory = AnyArray::empty(largest.type, {largest.elements()}, Device(backend_), stream);
+    try {
+      room.memory = AnyArray::empty(largest.type, {largest.elements()}, Device(backend_), stream);
+    } catch (const Error& error) {
+      throw Error(fmt::format("cannot call '{}': {} cannot be cut any smaller: {}", signature_.name,
+                              describe_operand(signature_, operand), error.what()));
+    }
     return room;
   }
 
@@ -170,12 +181,12 @@ class Streamer {
       const bool stays = own[i].holds == part.host.address() && own[i].shape == part.shape;
       own[i].holds = part.host.address();
       own[i].shape = part.shape;
-      if (!stays) lane.stage(part, own[i].memory);
+      if (!stays) lane.stage(part, unordered(own[i].memory));
     }
     return [this, &lane, &own, items = std::move(items), bindings = std::move(bindings)] {
       items.program->run(bindings, backend_, lane.stream(), {});
       for (std::size_t i = signature_.input_count; i < own.size(); ++i) {
-        if (cut_.operands[i].streamed) lane.fetch(window(items, i, 0), own[i].memory);
+        if (cut_.operands[i].streamed) lane.fetch(window(items, i, 0), unordered(own[i].memory));
       }
     };
   }

@@ -100,6 +100,7 @@ class FailedDriverCall : public OnNewCard {
   }
 
   void fail_each_call_on_host_array(std::int64_t length) {
+    card.backend().tuning.streaming_threads = 2;  // More would only repeat the same calls.
     const Integers values = counting(length);
     const Integers wanted = counting(length, 1);
     const auto work = [&] {

@@ -37,6 +37,12 @@ constexpr const char* source = R"(
       (sum(sum((x[k] - top) ** 2) for k in 0..n), [x[k] - top for k in 0..n])
   }
   fn nearest(p: i64[d], centres: i64[k, d]) -> i64 = argmin(sum((p - centres[j]) ** 2) for j in 0..k);
+  fn per_element(x: i64[n], total: i64) -> i64 = total + n;
+  fn scaled(x: i64[n], t: i64[m]) -> i64[m] = t * sum(x);
+  fn mix(q: i64[d], k: i64[n, d]) -> i64[d] {
+      let weights = [sum(q * k[j]) for j in 0..n];
+      sum(k[j] * weights[j] for j in 0..n)
+  }
   fn ramp(n: i64) -> i64[n] = [3 * i for i in 0..n];)";
 
 class Streaming : public OnTarget {
@@ -50,6 +56,7 @@ class Streaming : public OnTarget {
   void TearDown() override {
     if (usual_ == 0) return;
     device().backend().tuning.chunk_bytes = usual_;
+    device().backend().tuning.streaming_threads = detail::Tuning{}.streaming_threads;
     device().set_memory_limit(0);
   }
 
@@ -134,6 +141,26 @@ TEST_P(Streaming, MatricesTravelAFewRowsAtATime) {
   check("nearest", {integers({5, 3}), integers({3001, 3})});
 }
 
+TEST_P(Streaming, CostsNoMoreThanTheJobNeeds) {
+  const auto plan = [&](const char* name, const std::vector<Argument>& arguments) {
+    return function(name).explain(arguments, {.device = device()});
+  };
+  const auto phantom = [](const Dims& shape, Device where = Device::cpu()) {
+    return AnyArray::wrap(reinterpret_cast<void*>(0x1000), DType::i64, shape, {}, where);
+  };
+  EXPECT_LT(plan("mix", {phantom({20'000, 64}, device()), phantom({5000, 64})}).temporary_bytes,
+            300 << 20);
+  EXPECT_LT(plan("scaled", {phantom({9000}), phantom({2'000'000}, device())}).launch_count, 1000);
+  EXPECT_EQ(plan("look_up", {1, integers({2}).restride({2, 1'000'000}, {1, 0})}).chunks, 0);
+  EXPECT_THAT(plan("row_sums", {phantom({100, 100'000})}).variant, HasSubstr("spread"));
+
+  check("scaled", {integers({9000}), integers({20'000}).copy_to(device())});
+  check("row_sums", {integers({40, 3000})});
+  check("column_sums", {integers({9, 3000})});
+  check("hash", {integers({9000}).restride({9000, 50}, {1, 0})});
+  EXPECT_EQ(values_of(call(function("per_element"), {integers({9000}), 1})[0]), Exacts{9001});
+}
+
 TEST_P(Streaming, ItemsThatCannotBeCutGoOneByOne) {
   check("reversed", {integers({3, 5001})});
   check("look_up", {random_array(random, DType::i64, {9000}, 0, 5000), integers({5000})});
@@ -182,6 +209,8 @@ TEST_P(Streaming, WhatCannotBeCutAndDoesNotFitIsNamed) {
   EXPECT_THAT(error_of([&] { call(look_up, {3, table}); }),
               AllOf(HasSubstr("'table' must be on"), HasSubstr("2097152 bytes were needed"),
                     HasSubstr("free")));
+  EXPECT_THAT(error_of([&] { call(look_up, {3, table.restride({2, (1 << 18) - 1}, {1, 1})}); }),
+              AllOf(HasSubstr("'table' cannot be cut"), HasSubstr("free")));
   check("add", {table.slice(0, 0, 9000), 1});
 }
 
@@ -196,7 +225,9 @@ TEST_P(Streaming, AFaultOrACancelEndsTheCallAndNoOther) {
     shares.push_back(share);
     throw Error("enough");
   };
-  const AnyArray x = integers({400'000});
+  const AnyArray x = integers({40'000});
+  // Otherwise the other threads might leave the caller no chunk.
+  device().backend().tuning.streaming_threads = 1;
   EXPECT_EQ(error_of([&] { call(function("hash"), {x}, {.progress = cancel}); }), "enough");
   EXPECT_THAT(shares, ::testing::ElementsAre(AllOf(::testing::Ge(0), ::testing::Lt(1))));
   check("hash", {x.slice(0, 0, 9000)});
