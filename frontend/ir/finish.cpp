@@ -4,6 +4,7 @@
 #include <map>
 
 #include "frontend/ir/cuts.hpp"
+#include "frontend/ir/input_formula.hpp"
 #include "frontend/ir/linear.hpp"
 #include "frontend/ir/ranges.hpp"
 #include "frontend/ir/walk.hpp"
@@ -50,13 +51,11 @@ bool is_phase(const Graph& graph, NodeId id) {
   return graph[id].op == Op::fold && graph.free_variables(id).empty();
 }
 
-Extent likely_formula_of(const Function& function, NodeId extent);
-
 detail::Signature::Phase summarize(const Function& function, const Phase& phase) {
   const Graph& graph = function.graph;
   detail::Signature::Phase summary{formula_of(graph, graph[phase.index].operands[0]), {}};
   if (summary.extent.terms.empty())
-    summary.likely_extent = likely_formula_of(function, graph[phase.index].operands[0]);
+    summary.given_extent = formula_over_inputs(function, graph[phase.index].operands[0]);
   for (const NodeId id : phase.folds) {
     const Fold fold = graph.fold(id);
     for (const NodeId total : fold.left) summary.state.push_back(graph[total].type);
@@ -138,13 +137,11 @@ int cost_of(const Node& node) {
   return iterates && !node.fast ? 8 * words : 1;
 }
 
-/// With `first_input`, inputs count from there, and guards against odd values are taken to pass.
-bool append_formula(const Graph& graph, NodeId id, Extent& formula, int& fuel,
-                    std::optional<std::int64_t> first_input = {}) {
+bool append_formula(const Graph& graph, NodeId id, Extent& formula, int& fuel) {
   const Node& node = graph[id];
   if (--fuel < 0) return false;
   const auto operand = [&](std::size_t i) {
-    return append_formula(graph, node.operands[i], formula, fuel, first_input);
+    return append_formula(graph, node.operands[i], formula, fuel);
   };
   const auto push = [&](Extent::Kind kind, std::int64_t value = 0) {
     formula.terms.push_back({kind, value});
@@ -156,16 +153,6 @@ bool append_formula(const Graph& graph, NodeId id, Extent& formula, int& fuel,
         node.op == Op::shift_right || RangeProver(graph).proves_at_least(node.operands[0], 0);
     return floors && operand(0) && push(Extent::Kind::constant, *divisor) &&
            push(Extent::Kind::floor_divide);
-  }
-  if (first_input && is_signed_integer(node.type)) {
-    const auto is_constant = [&](std::size_t i) {
-      return graph[node.operands[i]].op == Op::constant;
-    };
-    if (node.op == Op::argument) return push(Extent::Kind::dimension, *first_input + payload);
-    if (node.op == Op::cast) return operand(0);
-    if (node.op == Op::max) return operand(is_constant(0) ? 1 : 0);
-    if (node.op == Op::select && is_constant(1) != is_constant(2))
-      return operand(is_constant(1) ? 2 : 1);
   }
   switch (node.op) {
     case Op::constant:
@@ -181,13 +168,6 @@ bool append_formula(const Graph& graph, NodeId id, Extent& formula, int& fuel,
     default:
       return false;
   }
-}
-
-Extent likely_formula_of(const Function& function, NodeId extent) {
-  Extent formula;
-  int fuel = 64;
-  const std::int64_t first_input = std::ssize(function.signature.dimensions);
-  return append_formula(function.graph, extent, formula, fuel, first_input) ? formula : Extent{};
 }
 
 }  // namespace

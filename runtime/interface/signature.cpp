@@ -9,6 +9,7 @@ namespace {
 std::optional<std::int64_t> apply(Extent::Kind kind, std::int64_t a, std::int64_t b) {
   std::int64_t result = 0;
   bool failed = true;
+  if (kind == Extent::Kind::less) return a < b ? 1 : 0;
   if (kind == Extent::Kind::add) {
     failed = __builtin_add_overflow(a, b, &result);
   } else if (kind == Extent::Kind::subtract) {
@@ -66,7 +67,7 @@ std::uint64_t sizing_inputs(const Signature& signature) {
   };
   for (const Signature::Dimension& dimension : signature.dimensions) add(dimension.input);
   for (const Signature::Phase& phase : signature.phases) {
-    for (const Extent::Term& term : phase.likely_extent.terms) {
+    for (const Extent::Term& term : phase.given_extent.terms) {
       if (term.kind == Extent::Kind::dimension) add(term.value - std::ssize(signature.dimensions));
     }
   }

@@ -46,7 +46,8 @@ struct Extent {
     add,
     subtract,
     multiply,
-    floor_divide
+    floor_divide,
+    less  ///< 0 or 1.
   };
   struct Term {
     Kind kind = Kind::constant;
@@ -86,9 +87,9 @@ struct Signature {
     Extent extent;             ///< Empty if it depends on the item.
     std::vector<DType> state;  ///< The totals of its folds, in order.
     bool ordered = false;      ///< Some fold does not commute.
-    /// Without an extent: what it is likely to be, if that follows from integer inputs that are
+    /// Without an extent: its length, if that follows from integer inputs that are
     /// given as numbers. Those count on from the dimensions.
-    Extent likely_extent{};
+    Extent given_extent{};
   };
   struct FaultSite {
     std::string location;  ///< "file:line:column"

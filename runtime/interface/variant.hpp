@@ -79,8 +79,8 @@ struct Variant {
   int chunk = 0;  ///< ...and the bytes that a thread copies at once.
   /// How far ahead inputs are fetched into cache: in KiB if staged, else in rounds of a loop.
   int lookahead = 0;
-  std::vector<Operand> operands;
-  std::vector<std::int64_t> dimensions;
+  std::vector<Operand> operands{};
+  std::vector<std::int64_t> dimensions{};
 
   friend auto operator<=>(const Variant&, const Variant&) = default;
 };

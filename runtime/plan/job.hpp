@@ -47,7 +47,7 @@ struct Job {
   std::vector<Operand> operands;
   std::vector<Axis> axes;  ///< The batch axes. Once simplified: at least one, the fastest first.
   std::optional<Ranges> ranges{};
-  /// The dimensions, and then the inputs, for Signature::Phase::likely_extent. Empty unless every
+  /// The dimensions, and then the inputs, for Signature::Phase::given_extent. Empty unless every
   /// one that matters is a number.
   std::vector<std::int64_t> sizes{};
 
@@ -59,9 +59,9 @@ struct Job {
                ? std::min(length, ranges->length)
                : length;
   }
-  /// Exact if the phase has an extent.
-  [[nodiscard]] std::optional<std::int64_t> likely_length(const Signature::Phase& phase) const {
-    return phase.extent.terms.empty() ? phase.likely_extent.evaluate(sizes)
+  /// Nothing if only the kernel knows.
+  [[nodiscard]] std::optional<std::int64_t> length_of(const Signature::Phase& phase) const {
+    return phase.extent.terms.empty() ? phase.given_extent.evaluate(sizes)
                                       : phase.extent.evaluate(dimensions);
   }
   /// The bytes of the operand's distinct elements.

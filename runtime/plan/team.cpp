@@ -230,7 +230,7 @@ std::int64_t row_length(const Job& job, const Variant& variant, const Resources&
       std::max<std::int64_t>(device_threads(resources.device), 1 << 20) / job.items() * 16;
   std::int64_t longest = 0;
   for (const Signature::Phase& phase : phases_of(*job.signature, variant)) {
-    longest = std::max(longest, job.in_one_range(job.likely_length(phase).value_or(guess)));
+    longest = std::max(longest, job.in_one_range(job.length_of(phase).value_or(guess)));
   }
   return variant.role == Role::reduces ? longest
                                        : std::max(longest, result_elements(job, variant).walked);
@@ -262,7 +262,7 @@ ResultElements result_elements(const Job& job, const Variant& variant) {
 std::int64_t positions_in(const Job& job, const Variant& variant, int stage) {
   const std::vector<Signature::Phase> phases = phases_of(*job.signature, variant);
   return stage < std::ssize(phases)
-             ? std::max<std::int64_t>(job.likely_length(phases[stage]).value_or(0), 0)
+             ? std::max<std::int64_t>(job.length_of(phases[stage]).value_or(0), 0)
              : result_elements(job, variant).positions;
 }
 

@@ -121,6 +121,9 @@ TEST_P(Watchdog, ARangeThatANumberGivesIsWalkedInRangesToo) {
   const auto launches = [&](std::int64_t to) {
     return count.explain(std::vector<Argument>{1, to}, {.device = device()}).launch_count;
   };
+  const Function guarded = compile(
+      "fn guarded(k: i64) -> i64 = if k < 100 { sum(i for i in 0..k) } else { -1 };")["guarded"];
+  EXPECT_EQ(values_of(call(guarded, {std::int64_t{1} << 62})[0]), Exacts{-1});
   EXPECT_EQ(launches(1000), 1);
   EXPECT_GT(launches(std::int64_t{1} << 44), 100);
   device().backend().tuning.longest_thread_work = 16;
