@@ -22,7 +22,8 @@ TEST(Report, DeviceKernelImageIsInvalid) {
   const auto built_for = [](int architecture) {
     const std::string source = "fn twice(x: f32) -> f32 = 2 * x;";
     return Module(detail::open_ptx(
-        codegen::build(source, "twice.vec", {.architecture = architecture}), "twice.ptx"))["twice"];
+        codegen::build(source, "twice.vec", {.architecture = architecture, .types = {}}),
+        "twice.ptx"))["twice"];
   };
   const std::vector<float> x(3);
   EXPECT_THAT(error_of([&] { std::ignore = built_for(60)(x, {.device = simulator::device(1)}); }),
