@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <iterator>
 
 #include <fmt/format.h>
 
@@ -351,7 +352,9 @@ std::vector<Backend*> gpus_behind(CUstream stream) {
   // A borrowed stream may hold only its owner's work, on a GPU that vecc has not used.
   if (stream != CU_STREAM_LEGACY && stream != CU_STREAM_PER_THREAD) {
     const auto owns = [&](Backend* gpu) { return static_cast<GpuBackend*>(gpu)->owns(stream); };
-    if (const auto found = std::ranges::find_if(gpus, owns); found != gpus.end()) return {*found};
+    std::vector<Backend*> owners;
+    std::ranges::copy_if(gpus, std::back_inserter(owners), owns);
+    if (!owners.empty()) return owners;
     const std::vector<Backend*>& all = system_gpus().backends;
     if (const auto found = std::ranges::find_if(all, owns); found != all.end()) return {*found};
   }
