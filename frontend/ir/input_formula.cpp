@@ -39,7 +39,7 @@ class Translator {
     const Node& node = function_.graph[id];
     const auto payload = static_cast<std::int64_t>(node.payload);
     if (--fuel_ < 0 || node.op >= Op::loop ||
-        !(is_signed_integer(node.type) || node.type == DType::boolean))
+        (!is_signed_integer(node.type) && node.type != DType::boolean))
       return std::nullopt;
     if (node.op == Op::constant && node.type == DType::boolean)
       return term(Kind::constant, payload);

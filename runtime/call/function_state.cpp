@@ -138,19 +138,14 @@ std::optional<Streaming> FunctionState::plan_streaming(Loaded& loaded, const Bou
   const auto cut = choose_cut(bound, parts, in_steps, backend.tuning.chunk_bytes);
   if (!cut) return std::nullopt;
 
-  // Chunks differ only at the edges, and in how they are aligned.
   struct Known {
     std::mutex mutex;
     std::map<std::vector<std::int64_t>, std::shared_ptr<const Program>> programs;
   };
   return Streaming{*cut, [this, &loaded, &backend, in_steps, cut = *cut,
                           known = std::make_shared<Known>()](const Job& job) {
-                     std::vector<std::int64_t> kind;
-                     for (const Job::Axis& axis : job.axes) kind.push_back(axis.extent);
-                     for (const Job::Operand& operand : job.operands)
-                       kind.push_back(operand.misalignment);
                      const std::scoped_lock lock(known->mutex);
-                     std::shared_ptr<const Program>& program = known->programs[kind];
+                     std::shared_ptr<const Program>& program = known->programs[chunk_kind(job)];
                      if (!program) {
                        const std::scoped_lock compiling(compiling_);
                        program = loaded.program(job, in_steps, &cut, backend);

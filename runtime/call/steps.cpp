@@ -72,11 +72,7 @@ class Planner {
         if (std::exchange(done[step], own) == own) continue;
         Steps::Run& run = steps.runs.emplace_back(Steps::Run{step, nullptr, {}});
         const Job job = job_at(own, run);
-        // Chunks of one shape and alignment share a plan.
-        Box kind;
-        for (const Job::Axis& axis : job.axes) kind.push_back(axis.extent);
-        for (const Job::Operand& operand : job.operands) kind.push_back(operand.misalignment);
-        auto& executable = executables[{step, kind}];
+        auto& executable = executables[{step, chunk_kind(job)}];
         if (!executable) executable = std::make_shared<Executable>(prepare(step, job));
         run.executable = executable;
       }
@@ -194,6 +190,14 @@ class Planner {
 };
 
 }  // namespace
+
+std::vector<std::int64_t> chunk_kind(const Job& chunk) {
+  std::vector<std::int64_t> kind;
+  kind.reserve(chunk.axes.size() + chunk.operands.size());
+  for (const Job::Axis& axis : chunk.axes) kind.push_back(axis.extent);
+  for (const Job::Operand& operand : chunk.operands) kind.push_back(operand.misalignment);
+  return kind;
+}
 
 bool steps_pay(const Job& job, std::span<const Signature* const> steps,
                const DeviceProperties& device) {

@@ -26,6 +26,9 @@ struct Steps {
   std::int64_t chunks = 0;
 };
 
+/// Chunks of one job share a plan if this is the same: their shape and alignment.
+std::vector<std::int64_t> chunk_kind(const Job& chunk);
+
 /// Whether the job is better run as these steps than whole.
 bool steps_pay(const Job& job, std::span<const Signature* const> steps,
                const DeviceProperties& device);

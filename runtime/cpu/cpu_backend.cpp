@@ -33,7 +33,8 @@ class Pacer {
     using std::chrono_literals::operator""ms;
     done_ += share_of(plan_, launch, tiles);
     const auto took = std::chrono::steady_clock::now() - last_;
-    if ((unreported_ += took) > 10ms) {
+    unreported_ += took;
+    if (unreported_ > 10ms) {
       unreported_ = {};
       progress_(std::min(done_, 1.0));
     }
