@@ -1,8 +1,6 @@
 #include "tools/bench/measure.hpp"
 
 #include <algorithm>
-#include <array>
-#include <chrono>
 #include <cmath>
 #include <random>
 #include <set>
@@ -15,6 +13,8 @@
 
 namespace vecc::bench {
 namespace {
+
+constexpr cli::Pace brief_pace{.batches = 3, .batch_seconds = 0.003, .slow_seconds = 0.009};
 
 /// The first and last items, the one with the peak, and some others: fewer where each takes the
 /// reference long.
@@ -47,25 +47,6 @@ double tolerance(const Workload& workload, DType result, double expected) {
   // These cancel terms of about 1, so their errors do not shrink with the result.
   if (workload.group == "maps" || normalises) least_scale = 1;
   return relative * std::max(std::abs(expected), least_scale);
-}
-
-/// The median of three batches of about 3 ms, or one call that takes longer than all three would.
-template <class Call>
-double seconds_per_call_briefly(const Call& call, Device device) {
-  constexpr double batch_seconds = 0.003;
-  const auto time_batch = [&](int calls) {
-    const auto start = std::chrono::steady_clock::now();
-    for (int i = 0; i < calls; ++i) call();
-    device.synchronize();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / calls;
-  };
-  time_batch(1);  // The first call loads the kernel.
-  const double single = time_batch(1);
-  if (single > 3 * batch_seconds) return single;
-  const int calls = std::max(1, static_cast<int>(batch_seconds / single));
-  std::array times{time_batch(calls), time_batch(calls), time_batch(calls)};
-  std::ranges::sort(times);
-  return times[1];
 }
 
 Measurement time_copy(const AnyArray& source) {
@@ -140,9 +121,9 @@ Measurement time_call(const Function& function, const std::vector<Argument>& arg
     options.out.push_back(poisoned_array(result.type, result.shape, {device, results_in}));
   }
   Measurement measurement = planned(function.explain(arguments, options));
-  const auto call = [&] { std::ignore = function.call(arguments, options); };
-  measurement.seconds = brief ? seconds_per_call_briefly(call, device)
-                              : cli::seconds_per_call(call, [&] { device.synchronize(); });
+  measurement.seconds =
+      cli::seconds_per_call([&] { std::ignore = function.call(arguments, options); },
+                            [&] { device.synchronize(); }, brief ? brief_pace : cli::Pace{});
   return measurement;
 }
 
