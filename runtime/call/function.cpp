@@ -89,7 +89,7 @@ class Operands {
   Operands(const Prepared& prepared, Device device, const Options& options)
       : prepared_(prepared), device_(device), options_(options) {
     // Earlier work on the stream may still be writing pinned arguments.
-    if (prepared.streaming) device.backend().await_for_host_work(options.stream);
+    if (prepared.streaming) device.backend().await_for_host_work(options.stream, false);
   }
 
   void add_input(const Argument& argument) {
@@ -132,8 +132,6 @@ class Operands {
   std::vector<AnyArray> run() {
     const std::span bindings(bindings_.data(), bindings_.size());
     if (const auto& streaming = prepared_.streaming) {
-      // Results for the host are a download, which reports the stream's faults.
-      if (!results_[0].device().is_gpu()) device_.backend().synchronize(options_.stream);
       detail::StreamedCall{prepared_.bound, *streaming,        streamed_,
                            bindings,        device_.backend(), options_}
           .run();

@@ -3,6 +3,7 @@
 #include <functional>
 #include <mutex>
 #include <vector>
+#include <memory>
 
 namespace vecc::detail {
 
@@ -23,13 +24,13 @@ class ContextMutex {
   /// Runs clean-up that may wait, silently, as soon as this thread has let go of the lock.
   void after_unlock(std::function<void()> action) { deferred_.push_back(std::move(action)); }
 
-  /// Calls the driver without the lock, which the caller holds once. The books may change.
+  /// Makes a call without the lock, which the caller holds once. The books may change.
   template <class Call>
   auto without(const Call& call) {
+    const auto relock = [](ContextMutex* mutex) { mutex->lock(); };
     unlock();
-    const auto result = call();
-    lock();
-    return result;
+    const std::unique_ptr<ContextMutex, decltype(relock)> guard(this, relock);
+    return call();
   }
 
  private:

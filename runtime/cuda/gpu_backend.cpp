@@ -142,10 +142,7 @@ class GpuBackend : public Backend {
     on.queue->enqueued();
     // An upload waits too: from pinned memory, the driver reads later than the call.
     if (crosses) driver_.check(on.wait(), "copying an array");
-    if (downloads) {
-      on.queue->report_fault();
-      started().queues.report_streamless_faults();
-    }
+    if (downloads) report_faults(*on.queue);
   }
 
   std::int64_t free_bytes() override {
@@ -184,10 +181,11 @@ class GpuBackend : public Backend {
     on.queue->report_fault();
   }
 
-  void await_for_host_work(const Stream& stream) override {
+  void await_for_host_work(const Stream& stream, bool downloads) override {
     const Enqueueing on(*this, stream);
     refuse_capture(*on.queue);
     driver_.check(on.wait(), "waiting for a stream");
+    if (downloads) report_faults(*on.queue);
   }
 
   std::shared_ptr<Marker> mark(const Stream& stream) override {
@@ -203,8 +201,7 @@ class GpuBackend : public Backend {
   void synchronize(const Stream& stream) override {
     const Enqueueing on(*this, stream);
     driver_.check(on.wait(), "waiting for a stream");
-    on.queue->report_fault();
-    started().queues.report_streamless_faults();
+    report_faults(*on.queue);
   }
 
   void synchronize_all() override {
@@ -268,6 +265,11 @@ class GpuBackend : public Backend {
       }
       started().queues.drop_caches();
     }
+  }
+
+  void report_faults(GpuQueue& queue) {
+    queue.report_fault();
+    started().queues.report_streamless_faults();
   }
 
   void check_run(CUresult result, const Executable& executable) const {

@@ -9,6 +9,7 @@
 #include <cstddef>
 
 #include "runtime/cuda/gpu_kernel.hpp"
+#include <chrono>
 
 namespace vecc::detail {
 namespace {
@@ -17,6 +18,10 @@ constexpr double seconds_between_reports = 0.25;
 /// The driver blocks once some 1,000 launches are waiting, and it would do so under our lock.
 constexpr std::int64_t most_waiting_launches = 256;
 constexpr std::int64_t fewest_offered_tiles = 1 << 16;
+/// A clocked launch that takes this many budgets has long tiles...
+constexpr double overrun = 1.1;
+/// ...whose loops keep a processor busy with this many threads.
+constexpr std::int64_t fewest_busy_threads = 1024;
 /// Keeps the tickets after it aligned.
 constexpr std::size_t clock_room = 256;
 
@@ -50,6 +55,8 @@ class Launcher {
                 seconds_for(plan_) > 4 * seconds_between_reports);
     if (reports_ && (budget_ == 0 || budget_ > seconds_between_reports))
       budget_ = seconds_between_reports;
+    for (std::size_t i = 0; budget_ > 0 && i < plan_.launches.size(); ++i)
+      resident_blocks_.push_back(kernel(i).resident_blocks(plan_.launches[i]));
   }
 
   CUresult run() {
@@ -94,7 +101,7 @@ class Launcher {
 
   /// The tiles that the device runs at once.
   [[nodiscard]] std::int64_t wave(std::size_t i) const {
-    return std::int64_t{kernel(i).resident_blocks(plan_.launches[i])} *
+    return std::int64_t{resident_blocks_[i]} *
            queue_.backend().properties.processors;
   }
 
@@ -162,8 +169,17 @@ class Launcher {
     return true;
   }
 
+  /// The processors run out of tiles at different times, and the fewer each one shares itself
+  /// among, the sooner it is done. Shared memory that a block does not use keeps others away.
+  void thin_out(Launch& launch) const {
+    const DeviceProperties& device = queue_.backend().properties;
+    const std::int64_t blocks = divide_up(fewest_busy_threads, launch.block);
+    launch.shared_bytes =
+        std::max(launch.shared_bytes, static_cast<int>(device.max_shared_bytes / (blocks + 1)) + 1);
+  }
+
   bool run_by_clock(std::size_t i) {
-    const Launch& launch = plan_.launches[i];
+    Launch launch = plan_.launches[i];
     const auto microseconds = static_cast<std::uint64_t>(std::clamp(budget_ * 1e6, 1.0, 4e9));
     words_[static_cast<int>(Word::stage)] |= microseconds << 32;
     const CUdeviceptr clock = workspace_.tickets - sizeof(LaunchClock);
@@ -172,35 +188,30 @@ class Launcher {
       const std::int64_t offered = std::min(
           {std::max(2 * taken, fewest_offered_tiles), launch.most_tiles(), launch.tiles - first});
       set_tiles(words_, first, first + offered);
+      const auto start = std::chrono::steady_clock::now();
       if (!succeeds(driver_.fill(clock, 0, sizeof(LaunchClock), queue_.handle())) ||
           !succeeds(kernel(i).launch(launch, words_, queue_)))
         return false;
       std::uint64_t count = 0;
       // The driver blocks on pageable memory.
-      const bool counted = succeeds(unlocked([&] {
+      const bool counted = succeeds(queue_.context().mutex.without([&] {
         return driver_.copy(reinterpret_cast<CUdeviceptr>(&count),
                             clock + offsetof(LaunchClock, tiles_taken), sizeof count,
                             queue_.handle());
       }));
       if (!counted || !succeeds(call_.wait())) return false;
       taken = std::min(static_cast<std::int64_t>(count), offered);
+      const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+      if (first > 0 && took.count() > overrun * budget_) thin_out(launch);
       report(launch, taken);
     }
     return true;
   }
 
-  template <class Action>
-  auto unlocked(const Action& action) -> decltype(action()) {
-    auto relock = [](ContextMutex* mutex) { mutex->lock(); };
-    queue_.context().mutex.unlock();
-    const std::unique_ptr<ContextMutex, decltype(relock)> guard(&queue_.context().mutex);
-    return action();
-  }
-
   void report(const Launch& launch, std::int64_t tiles) {
     if (!reports_) return;
     done_ += share_of(plan_, launch, tiles);
-    unlocked([&] { call_.portion.progress(std::min(done_, 1.0)); });
+    queue_.context().mutex.without([&] { call_.portion.progress(std::min(done_, 1.0)); });
   }
 
   const Launches& call_;
@@ -208,6 +219,7 @@ class Launcher {
   GpuQueue& queue_;
   const Driver& driver_;
   double budget_;
+  std::vector<int> resident_blocks_;  // On a processor, for each launch. Only under a budget.
   bool reports_ = false;
   bool heeds_faults_ = false;
   bool pauses_ = false;  // It waits for the stream between launches.

@@ -169,8 +169,9 @@ class Backend {
   virtual void claim(const std::shared_ptr<Buffer>&, bool /*writes*/, const Stream&) {}
   /// Waits for a stream, and throws a fault of its own work but of no other.
   virtual void synchronize_own(const Stream&) {}
-  /// Waits for a stream and reports no fault. Throws Error if it is being captured in a graph.
-  virtual void await_for_host_work(const Stream&) {}
+  /// Waits for a stream, and before a download throws its faults. Throws Error if it is being
+  /// captured in a graph.
+  virtual void await_for_host_work(const Stream&, bool /*downloads*/) {}
 
   virtual std::shared_ptr<Marker> mark(const Stream& stream) = 0;
   /// Null where streams mean nothing.

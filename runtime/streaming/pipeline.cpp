@@ -203,8 +203,7 @@ void copy_in_chunks(const AnyArray& to, const AnyArray& from, const Stream& stre
   const AnyArray& device = uploads ? to : from;
   Backend& backend = device.device().backend();
   backend.claim(device.buffer(), uploads, stream);
-  backend.await_for_host_work(stream);
-  if (!uploads) backend.synchronize(stream);  // A download reports faults.
+  backend.await_for_host_work(stream, !uploads);
 
   // It is ours until we return, so the lanes need not order their uses of it.
   const AnyArray flat = unordered(device);

@@ -15,6 +15,7 @@
 #include <vecc/error.hpp>
 
 #include "runtime/streaming/pipeline.hpp"
+#include <mutex>
 
 namespace vecc::detail {
 namespace {
@@ -58,7 +59,8 @@ class Streamer {
       if (call.bindings[i].owner != nullptr)
         backend_.claim(*call.bindings[i].owner, i >= signature_.input_count, call.options.stream);
     }
-    backend_.await_for_host_work(call.options.stream);
+    const bool downloads = call.bound.placements[signature_.input_count].host_strides.has_value();
+    backend_.await_for_host_work(call.options.stream, downloads);
   }
 
   void run() {
@@ -215,8 +217,17 @@ class Streamer {
       pass.first_task = std::exchange(box_tasks_, box_tasks_ + (pass.walks_rows ? ranges_ : 1));
   }
 
+  /// Tasks start in order, so nearly all of them want the latest one.
+  std::shared_ptr<const Box> box_of_ranges(std::int64_t number) {
+    const std::scoped_lock lock(latest_mutex_);
+    if (latest_number_ != number) latest_ = std::make_shared<Box>(box(number));
+    latest_number_ = number;
+    return latest_;
+  }
+
   std::function<void()> prepare_range(std::int64_t task, Lane& lane) {
-    Box items = box(task / box_tasks_);
+    const std::shared_ptr<const Box> shared = box_of_ranges(task / box_tasks_);
+    const Box& items = *shared;
     task %= box_tasks_;
     const Pass& pass = *std::prev(std::ranges::upper_bound(passes_, task, {}, &Pass::first_task));
     const std::int64_t range = task - pass.first_task;
@@ -265,6 +276,9 @@ class Streamer {
   // Where rows are cut.
   std::vector<Pass> passes_;
   std::int64_t box_tasks_ = 0;
+  std::mutex latest_mutex_;
+  std::int64_t latest_number_ = -1;
+  std::shared_ptr<const Box> latest_;
   Rooms box_rooms_;
   std::vector<Rooms> kept_rooms_;  // For each range, or none.
   std::shared_ptr<Buffer> temporaries_;
