@@ -4,6 +4,7 @@ add_executable(cli_tests
   large_add_test.cpp
   memory_test.cpp
   npy_input_test.cpp
+  offsets_test.cpp
   output_test.cpp
   report_test.cpp
   run_test.cpp

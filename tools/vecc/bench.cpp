@@ -43,6 +43,8 @@ void bench_call(const CallRequest& request) {
     if (argument.array() != nullptr && !streams)
       argument = resident_copy(*argument.array(), device);
   }
+  std::optional<AnyArray>& offsets = call.options.offsets;
+  if (offsets && !streams) offsets = offsets->copy_to(device);
   const Explanation plan = call.explain();
   const double seconds =
       seconds_per_call([&] { std::ignore = call.run(); }, [&] { device.synchronize(); });

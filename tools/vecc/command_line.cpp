@@ -98,6 +98,9 @@ CLI::App* add_call_command(CLI::App& app, const char* name, const char* summary,
       ->each([&](const std::string& text) { request.axis = parse_axes(text); })
       ->type_name("A[,B]|all");
   command->add_flag("--keepdims", request.keepdims, "Keep length 1 on the reduced axes");
+  command->add_option("--offsets", "Cut the first dimension into ragged rows at these positions")
+      ->each([&](const std::string& word) { request.offsets = word; })
+      ->type_name("FILE.npy|[0,2,5]");
   add_limit_options(*command, request.limits);
   return command;
 }

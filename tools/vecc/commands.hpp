@@ -2,6 +2,7 @@
 
 // What each command is told, and the functions that carry them out. Failures are exceptions.
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,7 @@ struct CallRequest {
   std::string device = "auto";
   Axes axis;
   bool keepdims = false;
+  std::optional<std::string> offsets;  ///< A file's name or a list.
   DeviceLimits limits;
 };
 
