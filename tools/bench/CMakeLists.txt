@@ -19,9 +19,9 @@ if(VECC_CUB_INCLUDE_DIR)
   set(VECC_CUB_ARCH sm_90 CACHE STRING "The GPU that the CUB benchmark is built for")
   set(cub_bench "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/cub_bench")
   add_custom_command(OUTPUT "${cub_bench}"
-    COMMAND "${VECC_NVCC}" -std=c++20 -O2 "-arch=${VECC_CUB_ARCH}" "-I${PROJECT_SOURCE_DIR}"
-            "${CMAKE_CURRENT_SOURCE_DIR}/cub_bench.cu" -o "${cub_bench}"
-    DEPENDS cub_bench.cu "${PROJECT_SOURCE_DIR}/tools/vecc/timing.hpp" VERBATIM)
+    COMMAND "${VECC_NVCC}" -std=c++20 -O2 --expt-relaxed-constexpr "-arch=${VECC_CUB_ARCH}"
+            "-I${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/cub_bench.cu" -o "${cub_bench}"
+    DEPENDS cub_bench.cu row_lengths.hpp "${PROJECT_SOURCE_DIR}/tools/vecc/timing.hpp" VERBATIM)
   add_custom_target(cub_benchmark DEPENDS "${cub_bench}")
   add_dependencies(benchmarks cub_benchmark)
 endif()

@@ -15,8 +15,8 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 import options
-from contenders import PEERS, Contender, Settings, started
-from report import Row, failures, heading
+from contenders import PEERS, Contender, Settings, copy_rate, started
+from report import Row, Target, failures, heading, target_for
 from workloads import FULL_LENGTH, WORKLOADS, Workload, load_workloads
 
 
@@ -27,17 +27,16 @@ def make_parser() -> argparse.ArgumentParser:
         "rows",
         nargs="*",
         default=["*"],
-        help="names, patterns like 'row_*', maps, reductions, small or host",
+        help="names, patterns like 'row_*', maps, reductions, scans, small or host",
     )
     add("--max-length", type=int, default=FULL_LENGTH, help="shorten every axis, for a trial")
     return parser
 
 
-def choose_workloads(patterns: list[str], max_length: int) -> list[Workload]:
+def choose_workloads(patterns: list[str], known: list[Workload]) -> list[Workload]:
     def matches(pattern: str, workload: Workload) -> bool:
         return pattern == workload.group or fnmatch(workload.name, pattern)
 
-    known = load_workloads(WORKLOADS, max_length)
     for pattern in patterns:
         if not any(matches(pattern, workload) for workload in known):
             names = ", ".join(workload.name for workload in known)
@@ -45,26 +44,35 @@ def choose_workloads(patterns: list[str], max_length: int) -> list[Workload]:
     return [each for each in known if any(matches(pattern, each) for pattern in patterns)]
 
 
-def time_rows(workloads: list[Workload], vecc: Contender, peers: list[Contender]) -> Iterator[Row]:
+def time_rows(
+    workloads: list[Workload], vecc: Contender, peers: list[Contender], limit: float
+) -> Iterator[Row]:
     for workload in workloads:
         ours = vecc.time(workload)
         theirs = {peer.name: peer.time(workload) for peer in peers}
-        yield Row(workload.name, workload.title, workload.target, ours, theirs)
+        yield Row(workload.name, workload.title, target_for(workload, theirs), ours, theirs, limit)
         if workload.fast:
-            ours = vecc.time(workload, "_default")
-            yield Row(f"{workload.name}_default", f"{workload.title}, no @fast", None, ours, theirs)
+            name, title = f"{workload.name}_default", f"{workload.title}, no @fast"
+            yield Row(name, title, Target(), vecc.time(workload, "_default"), theirs, limit)
 
 
 def compare(
-    workloads: list[Workload], peer_names: list[str], settings: Settings, output: Path | None
+    workloads: list[Workload],
+    copy: Workload,
+    peer_names: list[str],
+    settings: Settings,
+    output: Path | None,
 ) -> list[Row]:
     start = time.monotonic()
     rows: list[Row] = []
-    with started(dict.fromkeys(["vecc", *peer_names], workloads), settings) as (running, versions):
+    needed = [name for name in peer_names if any(each.suits(name) for each in workloads)]
+    work = {"vecc": [copy, *workloads]} | dict.fromkeys(needed, workloads)
+    with started(work, settings) as (running, versions):
         vecc, *peers = running.values()
         ready = time.monotonic()
-        print(heading(peer_names), flush=True)
-        for row in time_rows(workloads, vecc, peers):
+        limit = copy_rate(vecc, copy)
+        print(heading(needed, limit), flush=True)
+        for row in time_rows(workloads, vecc, peers, limit):
             rows.append(row)
             print(row.as_line(), flush=True)
             if output:
@@ -78,13 +86,15 @@ def compare(
 def main() -> int:
     parser = make_parser()
     given = parser.parse_args()
+    known = {each.name: each for each in load_workloads(WORKLOADS, given.max_length)}
+    copy = known.pop("copy")
     try:
-        workloads = choose_workloads(given.rows, given.max_length)
+        workloads = choose_workloads(given.rows, list(known.values()))
         peers = options.choose_peers(given, PEERS)
     except ValueError as error:
         parser.error(str(error))
     with options.settings(given, WORKLOADS, given.max_length) as settings:
-        rows = compare(workloads, peers, settings, given.json)
+        rows = compare(workloads, copy, peers, settings, given.json)
     return int(any("error" in row.vecc for row in rows))
 
 

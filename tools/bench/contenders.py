@@ -46,7 +46,7 @@ class Contender:
     def __init__(self, name: str, workloads: list[Workload], settings: Settings) -> None:
         self.name = name
         self._settings = settings
-        workloads = [workload for workload in workloads if name not in workload.skip]
+        workloads = [each for each in workloads if each.suits(name) and name not in each.skip]
         wanted = _cores() // CORES_A_PROCESS[name] if name in CORES_A_PROCESS else 1
         count = max(1, min(wanted, len(workloads)))
         self._shard_of = {workload.name: i % count for i, workload in enumerate(workloads)}
@@ -58,6 +58,8 @@ class Contender:
         return max(greetings, key=lambda greeting: "version" in greeting)
 
     def time(self, workload: Workload, suffix: str = "") -> Reply:
+        if not workload.suits(self.name):
+            return {}
         if self.name in workload.skip:
             return {"skipped": workload.skip[self.name]}
         shard = self._shard_of[workload.name]
@@ -97,6 +99,13 @@ def started(
         if "error" in greetings["vecc"]:
             sys.exit(f"vecc_bench {greetings['vecc']['error']}")
         yield contenders, versions
+
+
+def copy_rate(vecc: Contender, copy: Workload) -> float:
+    # Twice, since an idle device takes a moment to raise its clocks.
+    replies = [vecc.time(copy) for _ in range(2)]
+    rates: list[float] = [each["bytes"] / each["seconds"] for each in replies if "seconds" in each]
+    return max(rates) if rates else sys.exit(f"the copy failed: {replies[0]['error']}")
 
 
 def _fill_kernel_cache(workloads: list[Workload], settings: Settings) -> None:
@@ -140,4 +149,4 @@ def cub_request(workload: Workload) -> str:
     *outer, columns = workload.shapes[0]
     operation = workload.name if workload.on_host else workload.operation
     words = [operation, workload.type, workload.axis, *workload.range]
-    return " ".join(map(str, [*words, math.prod(outer), columns]))
+    return " ".join(map(str, [*words, math.prod(outer), columns, workload.rows or "none"]))

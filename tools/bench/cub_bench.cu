@@ -1,5 +1,5 @@
-// Times CUB for compare.py. Each line of input is "OPERATION TYPE AXIS LOW HIGH ROWS COLUMNS";
-// the answers follow the protocol of worker.py.
+// Times CUB for compare.py. Each line of input is "OPERATION TYPE AXIS LOW HIGH ROWS COLUMNS LAW",
+// where LAW is that of ragged rows, or "none". The answers follow the protocol of worker.py.
 
 #include <cstdint>
 #include <cstdio>
@@ -12,12 +12,14 @@
 
 #include <cub/device/device_for.cuh>
 #include <cub/device/device_reduce.cuh>
+#include <cub/device/device_scan.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
 #include <cub/device/device_transform.cuh>
 #include <cuda_fp16.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 
+#include "tools/bench/row_lengths.hpp"
 #include "tools/vecc/timing.hpp"
 
 namespace {
@@ -30,6 +32,7 @@ struct Request {
   float high = 0;
   int rows = 0;
   int columns = 0;
+  std::string law;
 
   int size() const { return rows * columns; }
 };
@@ -52,10 +55,7 @@ struct Randomize {
   float high;
 
   __device__ void operator()(int i) const {
-    // SplitMix64 of the element's address.
-    auto bits = reinterpret_cast<std::uint64_t>(data + i) * 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    const auto bits = vecc::bench::random_bits(reinterpret_cast<std::uint64_t>(data + i));
     data[i] = static_cast<T>(low + (high - low) * 0x1p-24F * static_cast<float>(bits >> 40));
   }
 };
@@ -149,6 +149,28 @@ double time_sums(const Request& request) {
   });
 }
 
+double time_ragged_sums(const Request& request) {
+  const auto x = random_array<float>(request);
+  const auto offsets = vecc::bench::RowLengths(request.law).offsets(request.size());
+  const auto starts = allocate<std::int64_t>(offsets.size());
+  check(cudaMemcpy(starts.get(), offsets.data(), offsets.size() * sizeof(std::int64_t),
+                   cudaMemcpyHostToDevice));
+  const int rows = static_cast<int>(offsets.size() - 1);
+  const auto out = allocate<float>(rows);
+  return time_with_scratch([&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceSegmentedReduce::Sum(scratch, bytes, x.get(), out.get(), rows, starts.get(),
+                                           starts.get() + 1);
+  });
+}
+
+double time_cumsum(const Request& request) {
+  const auto x = random_array<float>(request);
+  const auto out = allocate<float>(request.size());
+  return time_with_scratch([&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceScan::InclusiveSum(scratch, bytes, x.get(), out.get(), request.size());
+  });
+}
+
 double time_dot(const Request& request) {
   const auto x = random_array<float>(request);
   const auto y = random_array<float>(request);
@@ -173,6 +195,9 @@ double time_argmax(const Request& request) {
 /// Nothing where CUB has no ready algorithm.
 std::optional<double> time_request(const Request& request) {
   const std::string what = request.operation + ' ' + request.type;
+  if (request.law != "none") {
+    return what == "sum f32" ? std::optional(time_ragged_sums(request)) : std::nullopt;
+  }
   if (what == "sum f32" && request.axis == -1) return time_sums(request);
   if (request.rows > 1) return std::nullopt;
   if (what == "add f32") return time_add<float>(request);
@@ -180,6 +205,7 @@ std::optional<double> time_request(const Request& request) {
   if (what == "host_add_existing f32") return time_host_add(request);
   if (what == "dot f32") return time_dot(request);
   if (what == "argmax f32") return time_argmax(request);
+  if (what == "cumsum f32") return time_cumsum(request);
   if (what == "gelu f16") {
     return time_transform<__half>(request.size(), Gelu{}, random_array<__half>(request).get());
   }
@@ -202,7 +228,8 @@ int main() {
   std::printf("{\"version\": \"%d.%d.%d\"}\n", CUB_MAJOR_VERSION, CUB_MINOR_VERSION,
               CUB_SUBMINOR_VERSION);
   for (Request request; std::cin >> request.operation >> request.type >> request.axis >>
-                        request.low >> request.high >> request.rows >> request.columns;) {
+                        request.low >> request.high >> request.rows >> request.columns >>
+                        request.law;) {
     try {
       if (const std::optional<double> seconds = time_request(request)) {
         std::printf("{\"seconds\": %.9g}\n", *seconds);

@@ -7,20 +7,29 @@
 
 namespace vecc::bench {
 
-/// The elements along one axis of an array, such as a row or a column.
+/// The elements along one axis of an array, such as a row or a column, or one ragged row.
 class Line {
  public:
   /// Lines are numbered in C order of the other axes.
   Line(const RandomArray& x, int axis, std::int64_t number)
       : x_(x),
-        size_(x.length(axis)),
+        size_(x.rows() != nullptr ? x.rows()->length(number) : x.length(axis)),
         step_(x.step(axis)),
-        start_(number / step_ * step_ * size_ + number % step_) {}
+        start_(x.rows() != nullptr ? x.rows()->start(number)
+                                   : number / step_ * step_ * size_ + number % step_) {}
 
   /// The number of the line that holds a position in C order.
   static std::int64_t number_at(const RandomArray& x, int axis, std::int64_t position) {
+    if (x.rows() != nullptr) return x.rows()->row_at(position);
     const std::int64_t step = x.step(axis);
     return position / (step * x.length(axis)) * step + position % step;
+  }
+
+  /// The start of the line that holds a position, up to and including it.
+  static Line up_to(const RandomArray& x, int axis, std::int64_t position) {
+    Line line(x, axis, number_at(x, axis, position));
+    line.size_ = (position - line.start_) / line.step_ + 1;
+    return line;
   }
 
   [[nodiscard]] std::int64_t size() const { return size_; }

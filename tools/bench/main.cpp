@@ -29,6 +29,7 @@ struct Settings {
   std::vector<std::string> words;
   std::string function;
   std::string axis;
+  std::string rows;
   std::int64_t max_length = std::numeric_limits<std::int64_t>::max();
   cli::DeviceLimits limits;
   bool brief = false;
@@ -105,8 +106,8 @@ bool run(int argc, char** argv) {
   Settings settings;
   CLI::App app("Times vecc on random data.", "vecc_bench");
   app.add_option("WORD", settings.words,
-                 "Workloads: names, patterns such as 'row_*', maps, reductions, small or host "
-                 "(default: all).\n"
+                 "Workloads: names, patterns such as 'row_*', maps, reductions, scans, small or "
+                 "host (default: all).\n"
                  "With --function, its arguments: 2.5, f32:2^20x3, or f32:64x32:T to transpose.\n"
                  "End one with :host or :pinned to keep it, and the results, off the device.\n"
                  "With --serve, the workloads to compile first");
@@ -116,6 +117,9 @@ bool run(int argc, char** argv) {
   app.add_option("--device", settings.device, "auto, cpu, cuda or cuda:N");
   auto* function = app.add_option("--function", settings.function, "Time this call");
   app.add_option("--axis", settings.axis, "Its axes: 0, 1,2 or all")->needs(function);
+  app.add_option("--rows", settings.rows,
+                 "Cut its first dimension into ragged rows, of lengths such as 0-31 or power")
+      ->needs(function);
   app.add_flag("--brief", settings.brief, "Make it twice if it is slow, not seven times")
       ->needs(function);
   cli::add_limit_options(app, settings.limits);
@@ -139,6 +143,7 @@ bool run(int argc, char** argv) {
                                                 {.function = settings.function,
                                                  .words = settings.words,
                                                  .axis = settings.axis,
+                                                 .rows = settings.rows,
                                                  .brief = settings.brief,
                                                  .has_references = own_module->empty()});
     print_line(settings.function, result);

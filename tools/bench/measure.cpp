@@ -16,8 +16,8 @@ namespace {
 
 constexpr cli::Pace brief_pace{.batches = 3, .batch_seconds = 0.003, .slow_seconds = 0.009};
 
-/// The first and last items, the one with the peak, and some others: fewer where each takes the
-/// reference long.
+/// The first and last items, the one with the peak, the longest ragged row, and some others: fewer
+/// where each takes the reference long.
 std::set<std::int64_t> sample_items(const Workload& workload, const RandomArray& input,
                                     std::int64_t items) {
   constexpr std::int64_t elements_to_read = 1 << 24;
@@ -26,9 +26,13 @@ std::set<std::int64_t> sample_items(const Workload& workload, const RandomArray&
       std::min<std::int64_t>(workload.brief ? 12 : 200, elements_to_read * items / size);
   std::set<std::int64_t> sample{0, items - 1};
   if (items == size) sample.insert(input.peak());
-  if (items * input.length(workload.axis) == size) {
+  const Rows* rows = input.rows();
+  if (items == (rows != nullptr ? rows->count() : size / input.length(workload.axis))) {
     sample.insert(Line::number_at(input, workload.axis, input.peak()));
+    if (rows != nullptr) sample.insert(rows->longest());
   }
+  // A scan that loses its carry shows it most where a tile starts.
+  for (std::int64_t item = 1; item < items && !workload.brief; item *= 2) sample.insert(item);
   std::mt19937_64 generator;
   std::uniform_int_distribution<std::int64_t> any_item(0, items - 1);
   for (std::int64_t i = 0; i < draws; ++i) sample.insert(any_item(generator));
@@ -47,6 +51,12 @@ double tolerance(const Workload& workload, DType result, double expected) {
   // These cancel terms of about 1, so their errors do not shrink with the result.
   if (workload.group == "maps" || normalises) least_scale = 1;
   return relative * std::max(std::abs(expected), least_scale);
+}
+
+/// An empty row can rightly give NaN or an infinity.
+bool agrees(double actual, double expected, double allowed) {
+  if (std::isnan(expected)) return std::isnan(actual);
+  return std::isinf(expected) ? actual == expected : std::abs(actual - expected) <= allowed;
 }
 
 Measurement time_copy(const AnyArray& source) {
@@ -101,9 +111,7 @@ std::string first_mistake(const Workload& workload, const Inputs& inputs,
     auto wanted = expected.begin();
     for (std::size_t index = 0; index < results.size(); ++index) {
       for (const double actual : fetch(results[index], item * item_size, item_size)) {
-        const bool close =
-            std::abs(actual - *wanted) <= tolerance(workload, results[index].type(), *wanted);
-        if (!close) {
+        if (!agrees(actual, *wanted, tolerance(workload, results[index].type(), *wanted))) {
           return fmt::format("WRONG: result {} of item {} has {} for {}", index, item, actual,
                              *wanted);
         }
@@ -112,6 +120,12 @@ std::string first_mistake(const Workload& workload, const Inputs& inputs,
     }
   }
   return {};
+}
+
+AnyArray cut_into_rows(Inputs& inputs, const std::string& law, std::int64_t total, Device device) {
+  const auto rows = std::make_shared<const Rows>(law, total);
+  for (RandomArray& input : inputs) input.cut(rows);
+  return rows->offsets_on(device);
 }
 
 Measurement time_call(const Function& function, const std::vector<Argument>& arguments,
@@ -138,6 +152,10 @@ Measurement measure(const Module& module, const Workload& workload, Device devic
   const Function function = function_for(module, workload);
   const std::vector<Argument> arguments = operation_named(workload.operation).arguments(inputs);
   Options options = options_for(workload, device);
+  if (!workload.rows.empty()) {
+    const AnyArray& x = inputs.front().array();
+    options.offsets = cut_into_rows(inputs, workload.rows, x.size(), x.device());
+  }
   Measurement measurement =
       workload.allocates ? time_allocating_call(function, arguments, options)
                          : time_call(function, arguments, options, place.memory, workload.brief);
@@ -149,6 +167,7 @@ Measurement measure(const Module& module, const Workload& workload, Device devic
   };
   for (const RandomArray& input : inputs) count(input.array());
   std::ranges::for_each(options.out, count);
+  if (options.offsets) count(*options.offsets);
   measurement.bytes = distinct_bytes;
   return measurement;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <regex>
 
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
@@ -53,11 +54,41 @@ struct ArrayWord {
   Place::Memory memory = Place::Memory::device;
 };
 
-/// The references take f32 or f64 arrays of one shape, in C order, along one axis.
+/// The argument that binds the function's first dimension, and that dimension's length.
+std::pair<AnyArray, std::int64_t> first_dimension(const Function& function,
+                                                  const std::vector<Argument>& arguments,
+                                                  const Axes& axes) {
+  // The parameters up to the first name in brackets, and the rest of those brackets.
+  static const std::regex pattern(R"(\(([^)]*?)\[[\d, ]*[^\d, \]]([^\]]*)\])");
+  std::smatch match;
+  std::regex_search(function.declaration(), match, pattern);
+  const std::ptrdiff_t parameter = std::ranges::count(match.str(1), ':') - 1;
+  if (parameter < 0 || parameter >= std::ssize(arguments) ||
+      arguments[parameter].array() == nullptr) {
+    throw cli::UsageError(
+        "--rows needs an array such as f32:2^20 for the first named dimension of " +
+        function.declaration());
+  }
+  const AnyArray& array = *arguments[parameter].array();
+  if (axes.is_all() || array.rank() == 1) return {array, array.size()};
+  const int own_axis = -1 - static_cast<int>(std::ranges::count(match.str(2), ','));
+  std::int64_t length = 1;
+  for (const int axis : axes.is_default() ? std::vector{own_axis} : axes.listed()) {
+    // The call itself reports an axis that is not there.
+    if (axis >= -array.rank() && axis < array.rank()) {
+      length *= array.shape()[axis < 0 ? axis + array.rank() : axis];
+    }
+  }
+  return {array, length};
+}
+
+/// The references take f32 or f64 arrays of one shape, in C order, along one axis. Only
+/// vectors can be ragged.
 std::optional<Workload> checkable(const OneCall& call, const Inputs& inputs, const Axes& axes) {
   static const std::map<std::string, std::string> operations{{"add", "add"},
                                                              {"multiply", "multiply"},
                                                              {"total", "sum"},
+                                                             {"running_total", "cumsum"},
                                                              {"dot", "dot"},
                                                              {"peak", "argmax"},
                                                              {"stats", "stats"},
@@ -66,7 +97,7 @@ std::optional<Workload> checkable(const OneCall& call, const Inputs& inputs, con
   const auto suits = [&](const RandomArray& input) {
     const AnyArray& array = input.array();
     return (array.type() == DType::f32 || array.type() == DType::f64) && array.size() > 1 &&
-           array.shape() == inputs[0].array().shape();
+           array.shape() == inputs[0].array().shape() && (call.rows.empty() || array.rank() == 1);
   };
   if (!call.has_references || !operations.contains(call.function) ||
       inputs.size() != call.words.size() || !std::ranges::all_of(inputs, suits) || axes.is_all() ||
@@ -101,9 +132,14 @@ Measurement measure_one_call(const Module& module, Device device, const OneCall&
   }
   Options options{.device = device};
   if (!call.axis.empty()) options.axis = cli::parse_axes(call.axis);
+  if (!call.rows.empty()) {
+    const auto [array, length] = first_dimension(function, arguments, options.axis);
+    options.offsets = cut_into_rows(untransposed, call.rows, length, array.device());
+  }
   Measurement measurement = time_call(function, arguments, options, results_in, call.brief);
   const std::optional<Workload> workload = checkable(call, untransposed, options.axis);
   if (workload) measurement.mistake = first_mistake(*workload, untransposed, options.out);
+  if (options.offsets) measurement.plan += fmt::format(", {} rows", options.offsets->size() - 1);
   measurement.plan += workload ? ", checked" : ", unchecked";
   return measurement;
 }

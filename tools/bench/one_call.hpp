@@ -14,6 +14,7 @@ struct OneCall {
   /// Numbers, or random data: "f32:2^20x3", then ":T" to transpose, then ":host" or ":pinned".
   std::vector<std::string> words;
   std::string axis;
+  std::string rows;  ///< A law of RowLengths, or empty.
   bool brief = false;
   bool has_references = false;  ///< The module is workloads.vec.
 };

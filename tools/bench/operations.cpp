@@ -17,6 +17,10 @@ namespace {
 
 using Values = std::vector<double>;
 
+constexpr double infinity = std::numeric_limits<double>::infinity();
+constexpr double alpha = 0.1;
+constexpr double capacity = 5;  ///< The mean level without a cap, so it is often reached.
+
 template <class Term>
 double sum_over(std::int64_t count, const Term& term) {
   double total = 0;
@@ -109,8 +113,8 @@ Values dot(const Inputs& in, int axis, std::int64_t item) {
 }
 
 Values argmax(const Inputs& in, int axis, std::int64_t item) {
-  std::int64_t best = 0;
-  double largest = -std::numeric_limits<double>::infinity();
+  std::int64_t best = -1;
+  double largest = -infinity;
   Line(in[0], axis, item).tally([&](std::int64_t i, double value, std::int64_t) {
     if (value > largest) best = i;
     largest = std::max(largest, value);
@@ -120,8 +124,8 @@ Values argmax(const Inputs& in, int axis, std::int64_t item) {
 
 Values stats(const Inputs& in, int axis, std::int64_t item) {
   const Line x(in[0], axis, item);
-  double least = x[0];
-  double greatest = x[0];
+  double least = infinity;
+  double greatest = -infinity;
   x.tally([&](std::int64_t, double value, std::int64_t) {
     least = std::min(least, value);
     greatest = std::max(greatest, value);
@@ -162,6 +166,34 @@ Values kernel_sum(const Inputs& in, int /*axis*/, std::int64_t item) {
                    [&](std::int64_t j) { return std::exp(-squared_distance(in, item, j)); })};
 }
 
+/// In this and the recurrences, an item is one element.
+Values cumsum(const Inputs& in, int axis, std::int64_t item) {
+  return {static_cast<double>(sum_along(Line::up_to(in[0], axis, item), std::identity()))};
+}
+
+/// The last state of a recurrence that keeps at most 0.9 of each. That leaves 1e-46 of whatever
+/// came before the last 1,000 steps, so only those are run.
+template <class Step>
+double last_state(const Line& x, const Step& step) {
+  double state = 0;
+  for (std::int64_t i = std::max<std::int64_t>(0, x.size() - 1000); i < x.size(); ++i) {
+    state = step(state, x[i]);
+  }
+  return state;
+}
+
+Values smooth(const Inputs& in, int axis, std::int64_t item) {
+  const auto step = [](double mean, double x) { return (1 - alpha) * mean + alpha * x; };
+  return {last_state(Line::up_to(in[0], axis, item), step)};
+}
+
+Values bucket(const Inputs& in, int axis, std::int64_t item) {
+  const auto step = [](double level, double rain) {
+    return std::min(0.9 * level + rain, capacity);
+  };
+  return {last_state(Line::up_to(in[0], axis, item), step)};
+}
+
 std::vector<Argument> as_they_are(const Inputs& in) {
   std::vector<Argument> arguments;
   for (const RandomArray& input : in) arguments.emplace_back(input.array());
@@ -176,6 +208,10 @@ std::vector<Argument> neighbours(const Inputs& in) {
   const AnyArray& x = in[0].array();
   return {x.slice(0, 1, x.size()), x.slice(0, 0, -1)};
 }
+
+std::vector<Argument> with_alpha(const Inputs& in) { return {in[0].array(), alpha}; }
+
+std::vector<Argument> with_capacity(const Inputs& in) { return {in[0].array(), capacity}; }
 
 constexpr std::array operations{
     Operation{"add", "add", elementwise<std::plus<>>, as_they_are},
@@ -192,7 +228,10 @@ constexpr std::array operations{
     Operation{"softmax", "softmax", softmax, as_they_are},
     Operation{"softmax_share", "softmax", softmax_share, as_they_are},
     Operation{"nearest", "nearest", nearest, as_they_are},
-    Operation{"kernel_sum", "kernel_sum", kernel_sum, as_they_are}};
+    Operation{"kernel_sum", "kernel_sum", kernel_sum, as_they_are},
+    Operation{"cumsum", "running_total", cumsum, as_they_are},
+    Operation{"smooth", "smooth", smooth, with_alpha},
+    Operation{"bucket", "bucket", bucket, with_capacity}};
 
 }  // namespace
 

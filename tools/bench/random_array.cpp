@@ -7,6 +7,7 @@
 
 #include "runtime/arrays/layout.hpp"
 #include "runtime/devices/backend.hpp"
+#include "tools/bench/row_lengths.hpp"
 
 namespace vecc::bench {
 namespace {
@@ -44,6 +45,26 @@ void fill_repeating(const AnyArray& array, const AnyArray& pattern) {
 }
 
 }  // namespace
+
+Rows::Rows(const std::string& law, std::int64_t total) : offsets_(RowLengths(law).offsets(total)) {}
+
+std::int64_t Rows::row_at(std::int64_t position) const {
+  return std::ranges::upper_bound(offsets_, position) - offsets_.begin() - 1;
+}
+
+std::int64_t Rows::longest() const {
+  std::int64_t best = 0;
+  for (std::int64_t row = 1; row < count(); ++row) {
+    if (length(row) > length(best)) best = row;
+  }
+  return best;
+}
+
+AnyArray Rows::offsets_on(Device device) const {
+  AnyArray copy = AnyArray::wrap(offsets_.data(), DType::i64, {count() + 1}).copy_to(device);
+  device.synchronize();
+  return copy;
+}
 
 RandomArray::RandomArray(DType type, const Dims& shape, Range range, unsigned seed, Place place)
     : array_(empty_array(type, shape, place)), peak_(peak_position(array_.size())) {

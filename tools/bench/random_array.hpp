@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include <vecc/any_array.hpp>
@@ -14,6 +17,23 @@ struct Place {
   enum class Memory : std::uint8_t { device, pageable, pinned };
   Device device;
   Memory memory = Memory::device;
+};
+
+/// The offsets of ragged rows, on the host.
+class Rows {
+ public:
+  /// Cuts `total` elements by a law of RowLengths.
+  Rows(const std::string& law, std::int64_t total);
+
+  [[nodiscard]] std::int64_t count() const { return std::ssize(offsets_) - 1; }
+  [[nodiscard]] std::int64_t start(std::int64_t row) const { return offsets_[row]; }
+  [[nodiscard]] std::int64_t length(std::int64_t row) const { return start(row + 1) - start(row); }
+  [[nodiscard]] std::int64_t row_at(std::int64_t position) const;
+  [[nodiscard]] std::int64_t longest() const;
+  [[nodiscard]] AnyArray offsets_on(Device device) const;
+
+ private:
+  std::vector<std::int64_t> offsets_;
 };
 
 /// Random values on a device that the host can look up without holding or fetching them all.
@@ -36,12 +56,18 @@ class RandomArray {
     return position == peak_ ? values_.back() : pattern(position);
   }
 
+  /// Makes ragged rows the lines of a vector.
+  void cut(std::shared_ptr<const Rows> rows) { rows_ = std::move(rows); }
+  /// Null unless it was cut.
+  [[nodiscard]] const Rows* rows() const { return rows_.get(); }
+
  private:
   [[nodiscard]] int from_front(int axis) const { return axis < 0 ? axis + array_.rank() : axis; }
 
   AnyArray array_;
   std::int64_t peak_;
   std::vector<double> values_;  ///< One period, then the peak.
+  std::shared_ptr<const Rows> rows_;
 };
 
 /// An array of NaNs or all ones, so that an element which a kernel forgets cannot pass for right.

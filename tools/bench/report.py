@@ -3,46 +3,84 @@
 from dataclasses import asdict, dataclass
 
 from process import Reply
+from workloads import Workload
 
 NOISE = 0.03
 """How far under a target of 1 still counts as a tie."""
 
 
 @dataclass(frozen=True)
+class Target:
+    """Reaching either figure meets it."""
+
+    ratio: float | None = None
+    share: float | None = None
+
+    def __str__(self) -> str:
+        ratio = [] if self.ratio is None else [f"{self.ratio:g}"]
+        share = [] if self.share is None else [f"{self.share:.0%}"]
+        return "|".join(ratio + share) or "-"
+
+
+BEYOND_CUB = Target(ratio=2, share=0.7)
+"""For ragged rows on which another peer is faster than CUB."""
+
+
+def target_for(workload: Workload, peers: dict[str, Reply]) -> Target:
+    if workload.rows:
+        times = _times(peers)
+        if "cub" not in times:
+            return Target()
+        if min(times.values()) < (1 - NOISE) * times["cub"]:
+            return BEYOND_CUB
+    return Target(workload.target, workload.target_share)
+
+
+@dataclass(frozen=True)
 class Row:
     name: str
     title: str
-    target: float | None
+    target: Target
     vecc: Reply
     peers: dict[str, Reply]
+    copy_rate: float
 
     @property
     def ratio(self) -> float | None:
         """The fastest peer's time over vecc's."""
-        times = [reply["seconds"] for reply in self.peers.values() if "seconds" in reply]
+        times = _times(self.peers).values()
         return min(times) / self.vecc["seconds"] if times and "seconds" in self.vecc else None
 
     @property
+    def share(self) -> float | None:
+        """vecc's rate over the device's copy rate."""
+        vecc = self.vecc
+        return vecc["bytes"] / vecc["seconds"] / self.copy_rate if "seconds" in vecc else None
+
+    @property
     def met(self) -> bool | None:
-        if self.target is None or self.ratio is None:
-            return None
-        return self.ratio >= (1 - NOISE if self.target == 1 else self.target)
+        least_ratio = 1 - NOISE if self.target.ratio == 1 else self.target.ratio
+        pairs = [(self.ratio, least_ratio), (self.share, self.target.share)]
+        verdicts = [got >= least for got, least in pairs if got is not None and least is not None]
+        return any(verdicts) if verdicts else None
 
     def as_json(self) -> dict[str, object]:
-        return asdict(self) | {"ratio": self.ratio, "met": self.met}
+        return asdict(self) | {"ratio": self.ratio, "share": self.share, "met": self.met}
 
     def as_line(self) -> str:
-        vecc = self.vecc
-        rate = f"{vecc['bytes'] / vecc['seconds'] / 1e9:.0f}" if "seconds" in vecc else "-"
+        share = self.share
+        rates = (
+            ["-", "-"] if share is None else [f"{share * self.copy_rate / 1e9:.0f}", f"{share:.0%}"]
+        )
         times = [_microseconds(reply) for reply in self.peers.values()]
         ratio = "-" if self.ratio is None else f"{self.ratio:.2f}"
-        target = "-" if self.target is None else f"{self.target:g}"
-        verdict = {None: "", True: "  ok", False: "  MISS"}[self.met]
-        return _line(self.name, [_microseconds(vecc), rate, *times, ratio, target]) + verdict
+        cells = [_microseconds(self.vecc), *rates, *times, ratio, str(self.target)]
+        return _line(self.name, cells) + {None: "", True: "  ok", False: "  MISS"}[self.met]
 
 
-def heading(peers: list[str]) -> str:
-    return _line("µs a call", ["vecc", "GB/s", *peers, "ratio", "target"])
+def heading(peers: list[str], copy_rate: float) -> str:
+    columns = _line("µs a call", ["vecc", "GB/s", "of copy", *peers, "ratio", "target"])
+    return f"The device copies at {copy_rate / 1e9:.0f} GB/s.\n{columns}"
 
 
 def failures(rows: list[Row]) -> list[str]:
@@ -60,6 +98,10 @@ def why_untimed(reply: Reply) -> str:
     if "skipped" in reply:
         return f"skipped: {reply['skipped']}"
     return " ".join(reply.get("error", "").split())[:240]
+
+
+def _times(peers: dict[str, Reply]) -> dict[str, float]:
+    return {name: reply["seconds"] for name, reply in peers.items() if "seconds" in reply}
 
 
 def _microseconds(reply: Reply) -> str:

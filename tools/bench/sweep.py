@@ -18,7 +18,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import options
-from contenders import CORES_A_PROCESS, Contender, Settings, started
+from contenders import CORES_A_PROCESS, Contender, Settings, copy_rate, started
 from sweep_points import AXES, FUNCTIONS, ITEM_SIZES, LENGTHS, Point, copy_workload
 from sweep_results import Results
 from workloads import FULL_LENGTH
@@ -74,13 +74,6 @@ def points_for(peer: str, points: list[Point], chosen_lengths: list[int] | None)
     return [point for length in wanted for point in able if point.length == length]
 
 
-def copy_rate(vecc: Contender, size: int) -> float:
-    # Twice, since an idle device takes a moment to raise its clocks.
-    replies = [vecc.time(copy_workload(size)) for _ in range(2)]
-    rates: list[float] = [each["bytes"] / each["seconds"] for each in replies if "seconds" in each]
-    return max(rates) if rates else sys.exit(f"the copy failed: {replies[0]['error']}")
-
-
 def time_points(
     contender: Contender, points: list[Point], seconds: float, results: Results, output: Path | None
 ) -> None:
@@ -102,12 +95,13 @@ def time_points(
 def sweep(work: dict[str, list[Point]], given: argparse.Namespace, settings: Settings) -> Results:
     start = time.monotonic()
     workloads = {name: [point.workload for point in points] for name, points in work.items()}
-    workloads["vecc"].append(copy_workload(int(given.bytes)))
+    copy = copy_workload(int(given.bytes))
+    workloads["vecc"].append(copy)
     settings.workloads.write_text(json.dumps([asdict(each) for each in workloads["vecc"]]))
     with started(workloads, settings) as (running, versions):
         print(f"{time.monotonic() - start:.0f} s to start", flush=True)
         vecc, *peers = running.values()
-        results = Results(versions, copy_rate(vecc, int(given.bytes)))
+        results = Results(versions, copy_rate(vecc, copy))
         time_points(vecc, work["vecc"], math.inf, results, given.json)
         deadline = time.monotonic() + given.peer_seconds
         for done, peer in enumerate(peers):

@@ -22,6 +22,7 @@ std::vector<Workload> load_workloads(const std::filesystem::path& path, std::int
     workload.allocates = row.value("allocates", false);
     workload.type = cli::parse_type(row.value("type", "f32"));
     workload.axis = row.value("axis", -1);
+    workload.rows = row.value("rows", "");
     const auto [low, high] = row.value("range", std::array{0.0, 1.0});
     workload.range = {low, high};
     for (const nlohmann::json& lengths : row.at("shapes")) {

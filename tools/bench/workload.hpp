@@ -28,6 +28,7 @@ struct Workload {
   Range range;
   std::vector<Dims> shapes;
   int axis = -1;
+  std::string rows;  ///< The law of RowLengths, if the inputs are vectors to cut into ragged rows.
 };
 
 /// The rows of the file, with no axis longer than `max_length`. A fast row is followed by a copy

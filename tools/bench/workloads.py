@@ -16,14 +16,20 @@ class Workload:
     type: str = "f32"
     range: tuple[float, float] = (0, 1)
     axis: int = -1
-    target: float = 1
-    """The fastest peer's time over vecc's."""
+    rows: str = ""
+    """The law of row_lengths.hpp, if the input is a vector to cut into ragged rows."""
+    target: float | None = 1
+    """The fastest peer's time over vecc's. For ragged rows, it is CUB's time."""
+    target_share: float | None = None
+    """vecc's rate over the device's copy rate."""
     fast: bool = False
     """The target is for @fast; the default mode is reported beside it."""
     brief: bool = False
     """One of very many, so it gets shorter batches, and a peer may give up on it."""
     allocates: bool = False
     """On host arrays, each call makes a new result and frees it, and is timed with both."""
+    peers: list[str] | None = None
+    """Those that have the operation, if not all do."""
     skip: dict[str, str] = field(default_factory=dict)
     """The peers that are not asked, and why."""
 
@@ -35,6 +41,9 @@ class Workload:
     @property
     def numpy_type(self) -> str:
         return {"u8": "uint8", "f16": "float16", "f32": "float32", "f64": "float64"}[self.type]
+
+    def suits(self, contender: str) -> bool:
+        return self.peers is None or contender in ["vecc", *self.peers]
 
     def shortened(self, max_length: int) -> Self:
         shapes = [[min(length, max_length) for length in shape] for shape in self.shapes]

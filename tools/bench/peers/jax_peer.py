@@ -6,8 +6,13 @@ import jax
 import jax.numpy as jnp
 import jax.scipy.special
 
-from peers.peer import EPSILON, Array, Function, Peer, formulas
+from peers.peer import EPSILON, Array, Function, Peer, formulas, host_offsets
 from workloads import Workload
+
+
+def _row_numbers(starts: Array, total: int) -> Array:
+    """The row of each element, from where the rows after the first start."""
+    return jnp.zeros(total, jnp.int32).at[starts].add(1).cumsum()
 
 
 class Jax(Peer):
@@ -19,17 +24,26 @@ class Jax(Peer):
         self.version = jax.__version__
         self.compiled: dict[str, Function] = {}
         self.resize = jax.jit(jnp.resize, static_argnums=1)
+        self.row_numbers = jax.jit(_row_numbers, static_argnums=1)
 
     def function(self, workload: Workload) -> Function:
         # Off where possible, as by default: it also widens the indices of argmin.
         jax.config.update("jax_enable_x64", workload.type == "f64")
         if workload.name not in self.compiled:
-            chosen = formulas(jnp, jax.scipy.special.erf, workload.axis) | {
+            chosen: dict[str, Function] = formulas(jnp, jax.scipy.special.erf, workload.axis) | {
                 "gelu": lambda x: jax.nn.gelu(x, approximate=False),
                 "layer_norm": lambda x: jax.nn.standardize(x, workload.axis, epsilon=EPSILON),
                 "softmax": lambda x: jax.nn.softmax(x, workload.axis),
             }
             shapes = [jax.ShapeDtypeStruct(shape, workload.numpy_type) for shape in workload.shapes]
+            if workload.rows:
+                count = len(host_offsets(workload)) - 1
+                chosen = {
+                    "sum": lambda x, ids: jax.ops.segment_sum(
+                        x, ids, count, indices_are_sorted=True
+                    )
+                }
+                shapes.append(jax.ShapeDtypeStruct(workload.shapes[0], "int32"))
             lowered = jax.jit(chosen[workload.operation]).lower(*shapes)
             self.compiled[workload.name] = lowered.compile()
         return self.compiled[workload.name]
@@ -44,6 +58,9 @@ class Jax(Peer):
 
     def repeated(self, pattern: Array, shape: list[int]) -> Array:
         return self.resize(pattern, tuple(shape))
+
+    def rows(self, offsets: Array) -> Array:
+        return self.row_numbers(offsets[1:-1].astype("int32"), int(offsets[-1]))
 
     def wait(self, result: Any) -> None:
         jax.block_until_ready(result)

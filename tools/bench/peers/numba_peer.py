@@ -1,4 +1,4 @@
-"""numba-cuda, with a kernel for each operation that suits one thread an item, and cuda.reduce."""
+"""numba-cuda: kernels with one thread an item, cuda.reduce and cuda.guvectorize."""
 
 import functools
 import importlib.metadata
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from peers.peer import RATE, SQRT_HALF, VOLATILITY, Array, Function, Peer
+from peers.peer import CAPACITY, RATE, SQRT_HALF, VOLATILITY, Array, Function, Peer
 from workloads import Workload
 
 # numba-cuda 0.30 needs this name, which NumPy 2.5 dropped.
@@ -141,6 +141,21 @@ def kernel_sum(points: Array, others: Array, out: Array) -> None:
         out[i] = total
 
 
+def bucket(rain: Array, capacity: Any, out: Array) -> None:
+    level = float32(0)
+    for i in range(rain.shape[0]):
+        level = min(float32(0.9) * level + rain[i], capacity)
+        out[i] = level
+
+
+@functools.cache
+def _bucket_gufunc() -> Function:
+    gufunc = cuda.guvectorize(["void(float32[:], float32, float32[:])"], "(n),()->(n)")(bucket)
+    # A plain number would be uploaded in every call.
+    capacity = cuda.to_device(np.full(1, CAPACITY, np.float32))
+    return lambda rain: gufunc(rain, capacity)
+
+
 def _plus(a: Any, b: Any) -> Any:
     return a + b
 
@@ -184,6 +199,8 @@ class Numba(Peer):
                 return self._launcher(nearest, shape[:1], "int64")
             case "kernel_sum", 2:
                 return self._launcher(kernel_sum, shape[:1], dtype)
+            case "bucket", 2:
+                return _bucket_gufunc()
         return None
 
     def host_add(self, workload: Workload) -> Function:

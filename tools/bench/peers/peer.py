@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from peers import row_lengths
 from workloads import Workload
 
 Array = Any
@@ -16,6 +17,7 @@ Function = Callable[..., Any]
 RATE = 0.02
 VOLATILITY = 0.3
 EPSILON = 1e-5
+CAPACITY = 5
 SQRT_HALF = math.sqrt(0.5)
 
 
@@ -43,15 +45,22 @@ class Peer(ABC):
         """What to call on `host_arrays` to add them on the device, if the library can."""
         return None
 
+    def rows(self, offsets: Array) -> Array:
+        """NumPy offsets in the form that the library takes, which is then the last input."""
+        raise NotImplementedError
+
     def inputs(self, workload: Workload) -> list[Array]:
         """Random data that repeat with a prime period, so that little has to be uploaded."""
         if workload.brief and not self.compiles_each_shape:
             return [self._view(workload)]
         generator = np.random.default_rng(0)
-        return [self.repeated(_pattern(generator, workload), shape) for shape in workload.shapes]
+        arrays = [self.repeated(_pattern(generator, workload), shape) for shape in workload.shapes]
+        return [*arrays, self.rows(host_offsets(workload))] if workload.rows else arrays
 
     def prepare(self, workload: Workload) -> None:
         """Compiles what it can, while other peers do the same, and keeps the device nearly idle."""
+        if workload.rows:
+            host_offsets(workload)  # They are kept.
         small = workload.shortened(2048)
         if function := self.function(small):
             self.wait(function(*self.inputs(small)))
@@ -76,6 +85,10 @@ def host_arrays(workload: Workload) -> list[Array]:
     generator = np.random.default_rng(0)
     shapes = workload.shapes if workload.allocates else [*workload.shapes, workload.shapes[0]]
     return [np.resize(_pattern(generator, workload), shape) for shape in shapes]
+
+
+def host_offsets(workload: Workload) -> Array:
+    return row_lengths.offsets(workload.rows, workload.shapes[0][0])
 
 
 def _pattern(generator: np.random.Generator, workload: Workload) -> Array:
@@ -124,4 +137,5 @@ def formulas(xp: Any, erf: Function, axis: int) -> dict[str, Function]:
         "softmax": softmax,
         "nearest": lambda points, centres: squared_distances(points, centres).argmin(-1),
         "kernel_sum": lambda points, others: xp.exp(-squared_distances(points, others)).sum(-1),
+        "cumsum": lambda x: x.cumsum(axis),
     }

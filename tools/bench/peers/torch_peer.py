@@ -36,6 +36,8 @@ class Eager(Peer):
         self.device = device
 
     def function(self, workload: Workload) -> Function:
+        if workload.rows:
+            return lambda x, offsets: torch.segment_reduce(x, workload.operation, offsets=offsets)
         # Without fusion, cdist saves a temporary array with a third axis.
         chosen = operations(workload.axis) | {
             "nearest": lambda points, centres: torch.cdist(points, centres).argmin(-1),
@@ -56,6 +58,9 @@ class Eager(Peer):
         size = math.prod(shape)
         copies = torch.from_numpy(pattern).to(self.device).repeat(-(-size // pattern.size))
         return copies[:size].view(shape).clone()
+
+    def rows(self, offsets: Array) -> Array:
+        return torch.from_numpy(offsets).to(self.device)
 
     def wait(self, result: Any) -> None:
         if self.device == "cuda":
