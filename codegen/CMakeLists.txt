@@ -33,9 +33,14 @@ add_library(vecc_codegen OBJECT
   machines/nvptx.cpp
   machines/nvptx_math.cpp
   schedules/handover.cpp
+  schedules/look_back.cpp
   schedules/map.cpp
+  schedules/ragged_rows.cpp
+  schedules/round.cpp
+  schedules/running.cpp
   schedules/row_walk.cpp
   schedules/saved_states.cpp
+  schedules/sorting.cpp
   schedules/staged_columns.cpp
   schedules/staged_rows.cpp
   schedules/team.cpp

@@ -11,6 +11,7 @@
 #include "codegen/toolchain/request.hpp"
 #include "frontend/program.hpp"
 #include "runtime/interface/ptx_module.hpp"
+#include "runtime/interface/standard_variants.hpp"
 #include "runtime/interface/tuning.hpp"
 
 namespace vecc::codegen {

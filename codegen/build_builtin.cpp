@@ -7,6 +7,7 @@
 
 #include "codegen/ahead_of_time.hpp"
 #include "runtime/interface/read_file.hpp"
+#include "runtime/interface/standard_variants.hpp"
 
 namespace {
 

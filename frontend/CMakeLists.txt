@@ -23,6 +23,7 @@ add_library(vecc_frontend OBJECT
   ir/ranges.cpp
   ir/repeats.cpp
   ir/rewrite.cpp
+  ir/running.cpp
   ir/scalar.cpp
   ir/sharing.cpp
   ir/simplify.cpp

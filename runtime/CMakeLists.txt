@@ -6,6 +6,7 @@ add_library(vecc_interface OBJECT
   interface/ptx_module.cpp
   interface/read_file.cpp
   interface/signature.cpp
+  interface/standard_variants.cpp
   interface/tuning.cpp
   interface/variant.cpp)
 target_include_directories(vecc_interface SYSTEM PRIVATE "${VECC_XXHASH_INCLUDE_DIR}")
@@ -25,6 +26,7 @@ add_library(vecc_runtime_objects OBJECT
   call/explanation.cpp
   call/function.cpp
   call/function_state.cpp
+  call/offsets.cpp
   call/program.cpp
   call/shapes.cpp
   call/steps.cpp
@@ -56,6 +58,7 @@ add_library(vecc_runtime_objects OBJECT
   plan/job.cpp
   plan/map.cpp
   plan/plan.cpp
+  plan/ragged.cpp
   plan/staged_columns.cpp
   plan/team.cpp
   plan/team_geometry.cpp

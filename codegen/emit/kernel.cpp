@@ -9,7 +9,7 @@ namespace {
 std::vector<int> count_uses(const ir::Function& function) {
   std::vector<int> uses(function.graph.size());
   for (const ir::Store& store : function.stores) {
-    for (const ir::NodeId root : roots_of(store)) ++uses[root];
+    for (const ir::NodeId root : roots_of(function.graph, store)) ++uses[root];
   }
   for (ir::NodeId id = function.graph.size(); id-- > 0;) {
     if (uses[id] == 0) continue;
@@ -20,9 +20,11 @@ std::vector<int> count_uses(const ir::Function& function) {
 
 }  // namespace
 
-std::vector<ir::NodeId> roots_of(const ir::Store& store) {
+std::vector<ir::NodeId> roots_of(const ir::Graph& graph, const ir::Store& store) {
   std::vector<ir::NodeId> roots = store.values;
   if (store.fault) roots.insert(roots.end(), {store.fault->site, store.fault->value});
+  for (const ir::Running& running : store.running)
+    std::ranges::copy(graph[running.binder].operands, std::back_inserter(roots));
   return roots;
 }
 
@@ -34,7 +36,7 @@ Kernel::Kernel(llvm::Module& target, const Machine& on, const ir::Function& sour
       graph(source.graph),
       signature(source.signature),
       variant(chosen),
-      layout(source.signature),
+      layout(source.signature, chosen.ragged),
       parameters_(on.begin_kernel(*this, entry, layout.words(chosen))),
       uses_(count_uses(source)) {
   if (variant.registers > 0)
@@ -52,6 +54,7 @@ Value Kernel::address(Value word) {
 }
 
 Value Kernel::dimension(int index) {
+  if (index == 0 && ragged_length.exists()) return ragged_length;
   const std::int64_t fixed = variant.dimensions[index];
   return fixed == detail::any_length ? word(detail::ParameterLayout::dimension(index)) : i64(fixed);
 }
@@ -85,45 +88,57 @@ Value Kernel::has_access(int operand, Access access) {
   return equal(word(layout.access(operand)).resized(32), static_cast<int>(access));
 }
 
+Value Kernel::from_first_thread(llvm::function_ref<Value()> find) {
+  if (block_threads().known() == 1) return find();
+  const llvm::Align alignment(sizeof(std::uint64_t));
+  barrier();
+  when(equal(thread(), 0),
+       [&] { CreateAlignedStore(find(), machine.shared_memory(*this), alignment); });
+  barrier();
+  const Value found =
+      wrap(CreateAlignedLoad(getInt64Ty(), machine.shared_memory(*this), alignment));
+  barrier();
+  return found;
+}
+
+Value Kernel::fetch_add(Value address, Value amount) {
+  return wrap(CreateAtomicRMW(llvm::AtomicRMWInst::Add, address, amount,
+                              llvm::Align(sizeof(std::uint64_t)), llvm::AtomicOrdering::Monotonic));
+}
+
 /// The launch's next tile, or its end if the time is up. Every thread of the block must get here.
 Value Kernel::take_tile(Value microseconds) {
   using detail::LaunchClock;
   constexpr auto relaxed = llvm::AtomicOrdering::Monotonic;
-  const llvm::Align alignment(sizeof(std::uint64_t));
   machine.await_predecessor(*this);
-  barrier();
-  when(equal(thread(), 0), [&] {
+  return from_first_thread([&] {
     const Value clock = address(word(Word::tickets) - sizeof(LaunchClock));
     const Value now = machine.clock(*this);
-    const Value start =
-        wrap(CreateExtractValue(CreateAtomicCmpXchg(clock + offsetof(LaunchClock, start), i64(0),
-                                                    now, alignment, relaxed, relaxed),
-                                0));
+    const Value start = wrap(CreateExtractValue(
+        CreateAtomicCmpXchg(clock + offsetof(LaunchClock, start), i64(0), now,
+                            llvm::Align(sizeof(std::uint64_t)), relaxed, relaxed),
+        0));
     const Value in_time = equal(start, 0) | (now - start < microseconds * 1000);
-    const Values tile = update_if(in_time, {word(Word::end_tile)}, [&] {
-      return Values{
-          word(Word::first_tile) +
-          wrap(CreateAtomicRMW(llvm::AtomicRMWInst::Add, clock + offsetof(LaunchClock, tiles_taken),
-                               i64(1), alignment, relaxed))};
-    });
-    CreateAlignedStore(tile[0], machine.shared_memory(*this), alignment);
+    return update_if(in_time, {word(Word::end_tile)}, [&] {
+      return Values{word(Word::first_tile) +
+                    fetch_add(clock + offsetof(LaunchClock, tiles_taken), i64(1))};
+    })[0];
   });
-  barrier();
-  const Value tile = wrap(CreateAlignedLoad(getInt64Ty(), machine.shared_memory(*this), alignment));
-  barrier();
-  return tile;
 }
 
-void Kernel::for_each_tile(llvm::function_ref<void(Value)> body) {
-  const Machine::Range share =
-      machine.share_of_tiles(*this, word(Word::first_tile), word(Word::end_tile));
+void Kernel::for_each_tile(llvm::function_ref<void(Value)> body, Value end) {
+  const Machine::Range share = machine.share_of_tiles(
+      *this, word(Word::first_tile),
+      end.exists() ? larger(smaller(end, word(Word::end_tile)), word(Word::first_tile))
+                   : word(Word::end_tile));
   const Value microseconds = variant.clocked ? word(Word::stage) >> 32 : i64(0);
   const auto tile_for = [&](Value own) {
     return update_if(microseconds > 0, {own}, [&] { return Values{take_tile(microseconds)}; })[0];
   };
   if (!variant.strides) {
     const Value tile = tile_for(share.begin);
-    return when(variant.clocked ? tile < share.end : boolean(true), [&] { body(tile); });
+    return when(variant.clocked || end.exists() ? tile < share.end : boolean(true),
+                [&] { body(tile); });
   }
   loop({share.begin}, [&](const Values& own, ContinueIf continue_if) {
     const Value tile = tile_for(own[0]);

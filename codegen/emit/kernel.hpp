@@ -9,6 +9,7 @@
 namespace vecc::codegen {
 
 using detail::Access;
+using detail::RowWord;
 using detail::Variant;
 using detail::Word;
 
@@ -20,6 +21,7 @@ class Kernel : public Builder {
 
   Value word(int index) { return word_at(i32(index)); }
   Value word(Word which) { return word(static_cast<int>(which)); }
+  Value word(RowWord which, int number = 0) { return word(layout.row(which) + number); }
   Value word_at(Value index);
   /// A word that holds an address in global memory.
   Value address(Value word);
@@ -37,7 +39,12 @@ class Kernel : public Builder {
                              : machine.block_threads(*this);
   }
   void barrier() { machine.barrier(*this, boolean(false)); }
-  void for_each_tile(llvm::function_ref<void(Value)> body);
+  /// Tiles from `end` on, if it is given, are left out.
+  void for_each_tile(llvm::function_ref<void(Value)> body, Value end = {});
+  /// Gives every thread the i64 that the block's first gets from `find`. All must get here.
+  Value from_first_thread(llvm::function_ref<Value()> find);
+  /// Adds to an i64 in global memory, in no order with other accesses. Returns what it held.
+  Value fetch_add(Value address, Value amount);
 
   /// Records the fault, if there is one in any lane and it is the launch's first.
   void report_fault(Value site, Value value);
@@ -51,6 +58,7 @@ class Kernel : public Builder {
   const detail::Signature& signature;
   const Variant& variant;
   const detail::ParameterLayout layout;
+  Value ragged_length;  ///< The first dimension of the item at hand, once a ragged kernel has one.
 
  private:
   Value take_tile(Value microseconds);
@@ -59,7 +67,7 @@ class Kernel : public Builder {
   std::vector<int> uses_;
 };
 
-/// The values and the fault of a store.
-std::vector<ir::NodeId> roots_of(const ir::Store& store);
+/// The values and the fault of a store, and the bodies of what runs along it.
+std::vector<ir::NodeId> roots_of(const ir::Graph& graph, const ir::Store& store);
 
 }  // namespace vecc::codegen

@@ -30,10 +30,12 @@ Value is_one_access(Kernel& k, const Place& place) {
 
 Value Group::is_whole(Builder& b) const {
   if (!length.exists()) return b.boolean(true);
+  if (left.exists()) return skewed ? (left > lanes - 1) & (first > -1) : left > lanes - 1;
   return b.wrap(b.CreateICmpULT(first, larger(length - (lanes - 1), 0)));
 }
 
 Value Group::count() const {
+  if (left.exists()) return smaller(left, lanes);
   return length.exists() ? smaller(length - first, lanes).resized(32) : Value();
 }
 

@@ -15,6 +15,7 @@ struct Group {
   Value first;   ///< The first lane's position, which is negative if a skew leaves it out.
   Value length;  ///< Of the row. Absent if the group is known to be whole.
   bool skewed = false;
+  Value left{};  ///< If it is at hand, an i32 that stands for `length - first` up to `lanes`.
 
   [[nodiscard]] Value is_whole(Builder& b) const;
   /// The lanes before the end of the row, as an i32. Absent if the group is known to be whole.

@@ -275,7 +275,10 @@ std::optional<Place> Scope::regular_place(int operand, Nodes positions) const {
       for (int i = 0; i < stepping_.steps; ++i)
         place.start = place.start + (stepping_.step * stride);
     } else {
-      place.start = place.start + (position.lane(0) * stride);
+      // Lanes that a skew leaves out hold a later position.
+      const bool is_skewed = position.lanes() > 1 && run_.skewed;
+      const Value first = is_skewed ? position.lane(0) - run_.offsets(k).lane(0) : position.lane(0);
+      place.start = place.start + (first * stride);
     }
     if (position.lanes() == 1) continue;
     if (place.group.lanes > 1 || !is_run(positions[axis])) return std::nullopt;
@@ -328,12 +331,16 @@ void Scope::prefetch(NodeId load) const {
     k.machine.prefetch(k, regular_place(operand, node.operands)->start);
 }
 
-void Scope::emit(const ir::Store& store) {
-  const Values results = values(store.values);
+Values Scope::checked_values(const ir::Store& store) {
+  Values results = values(store.values);
   if (store.fault) {
     const Value site = value(store.fault->site);
     k.report_fault(site, value(store.fault->value));
   }
+  return results;
+}
+
+void Scope::write(const ir::Store& store, const Values& results) {
   for (std::size_t i = 0; i < results.size(); ++i) {
     codegen::store(k, *regular_place(store.operands[i], store.indices), to_memory(results[i]));
   }

@@ -40,6 +40,7 @@ class Scope {
   void restrict_to(Value active) { active_ = active_ & active; }
   [[nodiscard]] Value active() const { return active_; }
 
+  [[nodiscard]] bool holds(NodeId id) const;
   Value value(NodeId id);
   Values values(Nodes ids);
   /// The values of `results`, with `variables` bound for them alone.
@@ -53,7 +54,12 @@ class Scope {
   void prefetch(NodeId load) const;
 
   /// Reports the store's fault, and writes its values at its indices.
-  void emit(const ir::Store& store);
+  void emit(const ir::Store& store) { write(store, checked_values(store)); }
+  /// The two halves of that.
+  Values checked_values(const ir::Store& store);
+  void write(const ir::Store& store, const Values& results);
+
+  [[nodiscard]] const Items& items() const { return items_; }
 
   Kernel& k;
 
@@ -74,7 +80,6 @@ class Scope {
     std::vector<NodeId> shared;
   };
 
-  [[nodiscard]] bool holds(NodeId id) const;
   [[nodiscard]] bool is_ready(NodeId id) const;
   [[nodiscard]] Value held(NodeId id, std::size_t result = 0) const;
   [[nodiscard]] std::vector<NodeId> dependencies(NodeId id) const;

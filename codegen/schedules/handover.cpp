@@ -26,7 +26,7 @@ std::vector<NodeId> handed_nodes(const Scope& scope) {
 
   std::vector<NodeId> roots;
   for (const ir::Store& store : std::span(k.function.stores).subspan(1))
-    std::ranges::copy(roots_of(store), std::back_inserter(roots));
+    std::ranges::copy(roots_of(k.graph, store), std::back_inserter(roots));
   std::vector<NodeId> needed = scope.surroundings(roots).invariants;
   std::erase_if(needed, [&](NodeId id) { return !uses_phase[id]; });
   return std::ssize(needed) <= state_values(k.signature, {}) ? needed : totals;

@@ -239,7 +239,7 @@ Values fold_share(Scope& scope, const Folds& folds, NodeId index, const RowShare
 }
 
 void store_share(Scope& scope, const ir::Store& store, Nodes indices, const RowShare& share) {
-  const std::vector<NodeId> roots = roots_of(store);
+  const std::vector<NodeId> roots = roots_of(scope.k.graph, store);
   scope.hoist(roots);
   const auto visit = [&](Step& step, const Values&) {
     step.scope.emit(store);

@@ -6,7 +6,7 @@ namespace vecc::codegen {
 
 // Scratch holds, for each state value, a slot for each group at each node of the tree.
 std::pair<Value, Value> saved_states_of(Kernel& k, const TeamPlace& place, int number) {
-  const Value spacing = k.word(Word::groups) * ((place.parts * 2) + 1) *
+  const Value spacing = k.word(Word::groups) * ((place.all_parts * 2) + 1) *
                         (detail::state_slot_bytes * place.item_lanes);
   return {k.address(k.word(Word::scratch)) + (spacing * number), spacing};
 }
@@ -22,7 +22,7 @@ SavedStates::SavedStates(const Scope& scope, const Folds& folds, const TeamPlace
 
 std::pair<Value, Value> SavedStates::address_and_spacing(Value slot) const {
   const auto [first, spacing] = saved_states_of(k_, place_, first_value_);
-  const Value group = (k_.word(Word::groups) * slot) + place_.group;
+  const Value group = (k_.word(Word::groups) * (slot + (place_.first_part * 2))) + place_.group;
   return {first + (group * (detail::state_slot_bytes * place_.item_lanes)), spacing};
 }
 
@@ -38,7 +38,7 @@ Values SavedStates::save_totals(const Values& totals, Value follows) const {
       follows.known() == 0 ? follows : follows & place_.live & equal(place_.seat.member, 0);
   Values joined =
       k_.update_if(joins, totals, [&] { return folds_.merged(scope_, load_totals(), totals); });
-  save(place_.parts * 2, joined);
+  save((place_.parts * 2) - 1, joined);
   return joined;
 }
 
@@ -53,7 +53,8 @@ Value SavedStates::is_last_to_arrive(Value ticket, Value arrivals) const {
   k.barrier();
   const Value is_last = k.update_if(equal(k.thread(), 0), {k.boolean(false)}, [&] {
     const Value counter = k.address(k.word(Word::tickets)) +
-                          (((place_.item_block * place_.parts) + ticket) * sizeof(std::uint32_t));
+                          (((place_.item_block * place_.all_parts) + (ticket + place_.first_part)) *
+                           sizeof(std::uint32_t));
     const Value last = equal(k.machine.take_ticket(k, counter) + 1, arrivals);
     k.when(last, [&] { k.CreateAlignedStore(k.i32(0), counter, llvm::Align(4), true); });
     return Values{last};

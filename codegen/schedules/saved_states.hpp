@@ -15,6 +15,11 @@ struct TeamPlace {
   Value group;  ///< Of items. A team past the last one repeats it...
   Value live;   ///< ...and this is false.
   int item_lanes = 1;
+  /// Ragged rows number their parts on from each other, up to this many in all.
+  Value first_part{};
+  Value all_parts{};
+  Value row{};        ///< Which ragged row the items belong to...
+  Value row_start{};  ///< ...and its offset.
 };
 
 /// Where the slots of state value `number` start in scratch, and how far on the next value's do.
@@ -29,7 +34,7 @@ class SavedStates {
   /// For later launches. Where `follows` holds, they join the totals that are there.
   /// The team's first member gets back what was saved.
   [[nodiscard]] Values save_totals(const Values& totals, Value follows) const;
-  [[nodiscard]] Values load_totals() const { return load(place_.parts * 2); }
+  [[nodiscard]] Values load_totals() const { return load((place_.parts * 2) - 1); }
 
   // Every thread of the block must get to these.
 

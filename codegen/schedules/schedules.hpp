@@ -10,5 +10,6 @@ namespace vecc::codegen {
 void emit_map(Kernel& k);
 void emit_transposed(Kernel& k);
 void emit_team(Kernel& k);
+void emit_sorting(Kernel& k);
 
 }  // namespace vecc::codegen

@@ -17,13 +17,16 @@
 // A kernel that only reduces hands over in place of that last part, and one that only writes
 // starts there.
 //
-// Outside a cluster, no block waits for another. All branches around a barrier are the same for the
-// whole block: teams past the last item take an empty share, and write nothing.
+// Only in a cluster or a scan does a block wait for another. All branches around a barrier are the
+// same for the whole block: teams past the last item take an empty share, and write nothing.
 
 #include <utility>
 
 #include "codegen/schedules/handover.hpp"
+#include "codegen/schedules/look_back.hpp"
+#include "codegen/schedules/ragged_rows.hpp"
 #include "codegen/schedules/row_walk.hpp"
+#include "codegen/schedules/running.hpp"
 #include "codegen/schedules/saved_states.hpp"
 #include "codegen/schedules/schedules.hpp"
 #include "codegen/schedules/staging.hpp"
@@ -71,6 +74,7 @@ class TeamWork {
     items_ = locate_items(k_, item, place.item_lanes);
     // As late as can be, so that the work above overlaps the kernel before this one.
     staging != nullptr ? staging->redirect(items_, item) : k_.machine.await_predecessor(k_);
+    if (k_.variant.ragged) enter_row(k_, place, items_);
     load_arguments(k_, items_, k_.boolean(true));
     load_small_rows(k_, items_);
   }
@@ -186,6 +190,14 @@ class TeamWork {
     return k_.i64(0);
   }
 
+  /// Where the launch begins and ends in a row.
+  Values range_of(Value length) {
+    return k_.update_if(is_range_, {k_.i64(0), length}, [&] {
+      return Values{smaller(k_.word(Word::first_position), length),
+                    smaller(k_.word(Word::end_position), length)};
+    });
+  }
+
   /// This thread's share of this block's part of a row, in which a position has `inner` elements.
   RowShare share_of(Value length, Value inner, int lanes, bool ordered) {
     Kernel& k = k_;
@@ -204,11 +216,7 @@ class TeamWork {
                      which);
       });
     };
-    Values range{k.i64(0), select(place_.live, larger(length, 0), k.i64(0))};
-    range = k.update_if(is_range_, range, [&] {
-      return Values{smaller(k.word(Word::first_position), range[1]),
-                    smaller(k.word(Word::end_position), range[1])};
-    });
+    Values range = range_of(select(place_.live, larger(length, 0), k.i64(0)));
     for (Value& bound : range) bound = (bound * inner).resized(bits);
     // A cluster's parts are the ones that its blocks have staged, so each has a head of its own.
     if (k.variant.clustered) range = piece(range, k.word(Word::staged).resized(bits), place_.part);
@@ -264,11 +272,37 @@ class TeamWork {
     k.when(leads, [&] { hand_over(scope, place_); });
   }
 
+  void write_running(Scope& scope, const ir::Store& store, std::vector<NodeId> walked,
+                     int& first_value) {
+    Kernel& k = k_;
+    const NodeId index = k.graph[store.running[0].binder].operands[0];
+    const Values ends = range_of(larger(element_count(scope, {&index, 1}), 0));
+    RunningRange range{ends[0], ends[1], k.i64(0), follows_a_range(), is_range_};
+    if (k.variant.realigns && k.variant.lanes > 1) {
+      const Value skew = (k.i64(0) - misaligned_positions()) & (k.variant.lanes - 1);
+      range.skew = select(place_.live & (range.end > 0), skew, range.skew);
+    }
+    // Axes that have no teams of their own are left to this one, a line at a time.
+    std::erase(walked, index);
+    k.for_range(k.i64(0), element_count(scope, walked), k.i64(1), {},
+                [&](Value line, const Values&) {
+                  Scope inner = scope.inner();
+                  if (!walked.empty()) bind_element(inner, walked, line);
+                  store_running(inner, store, place_, range, first_value);
+                  return Values{};
+                });
+  }
+
   void write_arrays(Scope& scope) {
     Kernel& k = k_;
+    int running_values = 0;
     const Value leads = place_.live & equal(seat_.member, 0);
     for (const ir::Store& store : std::span(k.function.stores).subspan(1)) {
       const std::vector<NodeId> walked = indices_of(k, store, false);
+      if (!store.running.empty()) {
+        write_running(scope, store, walked, running_values);
+        continue;
+      }
       if (walked.empty()) return k.when(leads & writes_once(), [&] { scope.inner().emit(store); });
       const int lanes = along_rows_ && walked.size() == 1 ? k.variant.lanes : 1;
       RowShare share = share_of(element_count(scope, Nodes(walked).first(1)),
@@ -289,17 +323,43 @@ class TeamWork {
   Items items_;
 };
 
+/// Teams that are not live still go through the motions if others depend on that.
+void emit_place(Kernel& k, TeamPlace place, const Staging* staging) {
+  const bool meets_others = place.seat.team.known() != 1 || k.variant.splits || k.variant.turn > 1;
+  const Value runs = meets_others ? k.boolean(true) : std::exchange(place.live, k.boolean(true));
+  k.when(runs, [&] { TeamWork(k, place, staging).emit(); });
+}
+
 void emit_group(Kernel& k, TeamPlace place, Value wanted, const Staging* staging) {
   const Value groups = k.word(Word::groups);
-  const bool meets_others = place.seat.team.known() != 1 || k.variant.splits;
-  place.live = meets_others ? wanted < groups : k.boolean(true);
-  place.group = meets_others ? smaller(wanted, groups - 1) : wanted;
-  k.when(meets_others ? k.boolean(true) : wanted < groups,
-         [&] { TeamWork(k, place, staging).emit(); });
+  place.live = wanted < groups;
+  place.group = smaller(wanted, groups - 1);
+  emit_place(k, place, staging);
+}
+
+/// The parts of a scan wait for those before them, so they must start in order.
+Value in_order_if(Kernel& k, Value has_parts, Value tile) {
+  if (!carries(k.signature, k.variant) || k.signature.serial) return tile;
+  return k.update_if(has_parts, {tile}, [&] { return Values{next_tile_in_order(k)}; })[0];
+}
+
+void emit_ragged(Kernel& k, const Seat& seat) {
+  const RaggedRows rows(k, seat);
+  k.for_each_tile(
+      [&](Value tile) {
+        const TeamPlace place = rows.place_in(in_order_if(k, rows.splits(), tile));
+        // A row of one part is done with after the first stage.
+        const Value is_due = k.variant.splits
+                                 ? (place.parts > 1) | equal(k.word(Word::stage).resized(32), 0)
+                                 : k.boolean(true);
+        k.when(is_due, [&] { emit_place(k, place, nullptr); });
+      },
+      rows.tiles());
 }
 
 void emit_tile(Kernel& k, const Seat& seat, Value tile) {
   const Value parts = k.variant.splits ? k.word(Word::parts).resized(32) : k.i32(1);
+  tile = in_order_if(k, parts > 1, tile);
   const Values position = k.update_if(parts > 1, {tile, k.i32(0)}, [&] {
     const Value number = tile.resized(32);
     if (k.variant.clustered) return Values{(number / parts).resized(64), number % parts};
@@ -307,7 +367,7 @@ void emit_tile(Kernel& k, const Seat& seat, Value tile) {
     return Values{(number % item_blocks).resized(64), number / item_blocks};
   });
   const int item_lanes = k.variant.schedule == detail::Schedule::rows ? 1 : k.variant.lanes;
-  const TeamPlace place{seat, parts, position[1], position[0], {}, {}, item_lanes};
+  const TeamPlace place{seat, parts, position[1], position[0], {}, {}, item_lanes, k.i32(0), parts};
   const Value own_group = (place.item_block * seat.slots) + seat.slot;
   if (!stages_rows(k.variant) && !stages_columns(k.variant))
     return emit_group(k, place, own_group, nullptr);
@@ -336,6 +396,7 @@ void emit_tile(Kernel& k, const Seat& seat, Value tile) {
 
 void emit_team(Kernel& k) {
   const Seat seat(k);
+  if (k.variant.ragged) return emit_ragged(k, seat);
   k.for_each_tile([&](Value tile) { emit_tile(k, seat, tile); });
 }
 

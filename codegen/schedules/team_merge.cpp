@@ -12,13 +12,9 @@ namespace {
 using detail::state_slot_bytes;
 using detail::warp_threads;
 
-Value shuffled(Kernel& k, Value value, Value mask) {
-  const auto bits = static_cast<int>(value.type()->getPrimitiveSizeInBits());
-  const Value word = k.wrap(k.CreateBitCast(value, k.getIntNTy(bits)));
-  Value moved = k.machine.shuffle_xor(k, word.resized(32), mask).resized(bits);
-  if (bits == 64)
-    moved = moved | (k.machine.shuffle_xor(k, (word >> 32).resized(32), mask).resized(64) << 32);
-  return k.wrap(k.CreateBitCast(moved, value.type()));
+Values shuffled(Kernel& k, Values values, Value mask) {
+  for (Value& value : values) value = codegen::shuffled(k, value, mask);
+  return values;
 }
 
 /// Whether swapping the sides of a merge cannot change a bit of its result.
@@ -56,23 +52,99 @@ Values doubling(Kernel& k, Value limit, Values state,
   return state;
 }
 
+/// Gives each warp the totals of its team's warps, one in each lane, over and over.
+Values totals_of_warps(Kernel& k, const Seat& seat, const Values& totals) {
+  const Value warps = seat.team / warp_threads;
+  const Value spacing = k.block_threads() / warp_threads * state_slot_bytes;
+  const auto of_warp = [&](Value warp) {
+    return k.machine.shared_memory(k) + (warp * state_slot_bytes);
+  };
+  k.when(equal(k.thread() % warp_threads, 0),
+         [&] { store_state(k, of_warp(k.thread() / warp_threads), spacing, totals); });
+  k.barrier();
+  Values loaded =
+      load_state(k, of_warp((seat.slot * warps) + (k.thread() & (warps - 1))), spacing, totals);
+  k.barrier();
+  return loaded;
+}
+
 Values merge_rows(const Scope& scope, const Folds& folds, const Seat& seat, Values totals) {
   Kernel& k = scope.k;
   totals = merge_in_warp(scope, folds, smaller(seat.team, warp_threads), totals);
   return k.update_if(seat.team > warp_threads, totals, [&] {
-    const Value warps = seat.team / warp_threads;
-    const Value spacing = k.block_threads() / warp_threads * state_slot_bytes;
-    const auto of_warp = [&](Value warp) {
-      return k.machine.shared_memory(k) + (warp * state_slot_bytes);
-    };
-    k.when(equal(k.thread() % warp_threads, 0),
-           [&] { store_state(k, of_warp(k.thread() / warp_threads), spacing, totals); });
-    k.barrier();
-    const Values of_warps =
-        load_state(k, of_warp((seat.slot * warps) + (k.thread() & (warps - 1))), spacing, totals);
-    k.barrier();
-    return merge_in_warp(scope, folds, warps, of_warps);
+    return merge_in_warp(scope, folds, seat.team / warp_threads, totals_of_warps(k, seat, totals));
   });
+}
+
+Values joined(const Scanned& scanned) {
+  Values both = scanned.before;
+  both.insert(both.end(), scanned.total.begin(), scanned.total.end());
+  return both;
+}
+
+Scanned halves(const Values& both) {
+  const auto middle = both.begin() + (std::ssize(both) / 2);
+  return {{both.begin(), middle}, {middle, both.end()}};
+}
+
+Scanned scan_rows(Kernel& k, const Seat& seat, Merge merge, const Values& identity,
+                  const Values& own) {
+  const Scanned in_warp = scan_in_warp(k, smaller(seat.team, warp_threads), merge, identity, own);
+  return halves(k.update_if(seat.team > warp_threads, joined(in_warp), [&] {
+    const Scanned warps = scan_in_warp(k, seat.team / warp_threads, merge, identity,
+                                       totals_of_warps(k, seat, in_warp.total));
+    const Value to_own_warp =
+        k.wrap(k.CreateXor(k.thread() % warp_threads, seat.member / warp_threads));
+    return joined({merge(shuffled(k, warps.before, to_own_warp), in_warp.before), warps.total});
+  }));
+}
+
+/// A state in shared memory for each member of each team of columns.
+class MemberStates {
+ public:
+  MemberStates(Kernel& k, const Seat& seat, const Values& like)
+      : k_(k), seat_(seat), like_(like), bytes_(state_slot_bytes * widest(like)) {}
+
+  void save_own(const Values& state) const {
+    store_state(k_, address(seat_.member), spacing(), state);
+  }
+  [[nodiscard]] Values of(Value member) const {
+    return load_state(k_, address(member), spacing(), like_);
+  }
+
+ private:
+  [[nodiscard]] Value spacing() const { return k_.block_threads() * bytes_; }
+  [[nodiscard]] Value address(Value member) const {
+    return k_.machine.shared_memory(k_) + (((member * seat_.slots) + seat_.slot) * bytes_);
+  }
+
+  Kernel& k_;
+  const Seat& seat_;
+  const Values& like_;
+  int bytes_;
+};
+
+/// In each round, the upper half of each run of members takes in the last of its lower half.
+Scanned scan_columns(Kernel& k, const Seat& seat, Merge merge, const Values& identity,
+                     const Values& own) {
+  return halves(k.update_if(seat.team > 1, joined({identity, own}), [&] {
+    const MemberStates states(k, seat, own);
+    states.save_own(own);
+    k.barrier();
+    doubling(k, seat.team, own, [&](Value distance, const Values& mine) {
+      const Values next = k.update_if((seat.member & distance) > 0, mine, [&] {
+        const Values both = merge(states.of((seat.member & ~(distance - 1)) - 1), mine);
+        states.save_own(both);
+        return both;
+      });
+      k.barrier();
+      return next;
+    });
+    const Scanned scanned{select(seat.member > 0, states.of(larger(seat.member - 1, 0)), identity),
+                          states.of(seat.team - 1)};
+    k.barrier();
+    return joined(scanned);
+  }));
 }
 
 /// A tree in shared memory. In each round, those who write are not those who are read.
@@ -80,26 +152,21 @@ Values merge_columns(const Scope& scope, const Folds& folds, const Seat& seat,
                      const Values& totals) {
   Kernel& k = scope.k;
   return k.update_if(seat.team > 1, totals, [&] {
-    const int bytes = state_slot_bytes * widest(totals);
-    const Value spacing = k.block_threads() * bytes;
-    const auto of_member = [&](Value member) {
-      return k.machine.shared_memory(k) + (((member * seat.slots) + seat.slot) * bytes);
-    };
-    store_state(k, of_member(seat.member), spacing, totals);
+    const MemberStates states(k, seat, totals);
+    states.save_own(totals);
     k.barrier();
     doubling(k, seat.team, totals, [&](Value distance, const Values& mine) {
       const Value partner = seat.member + distance;
       const Value merges = equal(seat.member & ((distance * 2) - 1), 0) & (partner < seat.team);
       const Values next = k.update_if(merges, mine, [&] {
-        const Values both =
-            folds.merged(scope, mine, load_state(k, of_member(partner), spacing, mine));
-        store_state(k, of_member(seat.member), spacing, both);
+        const Values both = folds.merged(scope, mine, states.of(partner));
+        states.save_own(both);
         return both;
       });
       k.barrier();
       return next;
     });
-    const Values merged = load_state(k, of_member(k.i32(0)), spacing, totals);
+    const Values merged = states.of(k.i32(0));
     k.barrier();
     return merged;
   });
@@ -139,12 +206,48 @@ Values merge_team(const Scope& scope, const Folds& folds, const Seat& seat, cons
 Values merge_in_warp(const Scope& scope, const Folds& folds, Value size, const Values& totals) {
   Kernel& k = scope.k;
   return doubling(k, size, totals, [&](Value distance, const Values& mine) {
-    Values theirs;
-    for (const Value value : mine) theirs.push_back(shuffled(k, value, distance));
+    const Values theirs = shuffled(k, mine, distance);
     const Value is_left =
         is_symmetric(k.graph, folds) ? k.boolean(true) : equal(k.thread() & distance, 0);
     return folds.merged(scope, select(is_left, mine, theirs), select(is_left, theirs, mine));
   });
+}
+
+Scanned scan_team(Kernel& k, const Seat& seat, Merge merge, const Values& identity,
+                  const Values& own) {
+  return (k.variant.schedule == detail::Schedule::rows ? scan_rows : scan_columns)(k, seat, merge,
+                                                                                   identity, own);
+}
+
+Scanned scan_in_warp(Kernel& k, Value size, Merge merge, const Values& identity,
+                     const Values& own) {
+  return halves(doubling(k, size, joined({identity, own}), [&](Value distance, const Values& both) {
+    const auto [before, mine] = halves(both);
+    const Values theirs = shuffled(k, mine, distance);
+    const Value is_left = equal(k.thread() & distance, 0);
+    return joined({select(is_left, before, merge(theirs, before)),
+                   merge(select(is_left, mine, theirs), select(is_left, theirs, mine))});
+  }));
+}
+
+Value shuffled(Kernel& k, Value value, Value mask) {
+  const auto bits = static_cast<int>(value.type()->getPrimitiveSizeInBits());
+  if (bits <= 32) {
+    const Value word = k.wrap(k.CreateBitCast(value, k.getIntNTy(bits))).resized(32);
+    return k.wrap(
+        k.CreateBitCast(k.machine.shuffle_xor(k, word, mask).resized(bits), value.type()));
+  }
+  const Value words =
+      k.wrap(k.CreateBitCast(value, Builder::with_lanes(k.getInt32Ty(), bits / 32)));
+  const Value moved = for_each_lane(
+      {words}, [&](const Values& word) { return k.machine.shuffle_xor(k, word[0], mask); });
+  return k.wrap(k.CreateBitCast(moved, value.type()));
+}
+
+Value largest_in_warp(Kernel& k, Value value) {
+  return doubling(k, k.i32(warp_threads), {value}, [&](Value distance, const Values& mine) {
+    return Values{larger(mine[0], shuffled(k, mine[0], distance))};
+  })[0];
 }
 
 Values merge_lanes(const Scope& scope, const Folds& folds, Values totals) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Merges the totals of a team's members, in their order, and gives every member the same result.
+// Merges the totals of a team's members, in their order, and gives every member the result.
 
 #include "codegen/emit/loops.hpp"
 
@@ -22,6 +22,24 @@ Values merge_team(const Scope& scope, const Folds& folds, const Seat& seat, cons
 
 /// Merges runs of `size` threads, a power of two, within a warp. All of the warp must get here.
 Values merge_in_warp(const Scope& scope, const Folds& folds, Value size, const Values& totals);
+
+/// What the members before this one add up to, and what all do.
+struct Scanned {
+  Values before;
+  Values total;
+};
+using Merge = llvm::function_ref<Values(const Values& left, const Values& right)>;
+
+/// Every thread of the block must get here, or of the warp if teams are no larger.
+Scanned scan_team(Kernel& k, const Seat& seat, Merge merge, const Values& identity,
+                  const Values& own);
+/// The same for runs of `size` threads, a power of two, within a warp.
+Scanned scan_in_warp(Kernel& k, Value size, Merge merge, const Values& identity, const Values& own);
+
+/// The value that the thread has whose number differs from this one's by `mask`, in one warp.
+Value shuffled(Kernel& k, Value value, Value mask);
+/// The largest of the warp's values.
+Value largest_in_warp(Kernel& k, Value value);
 
 /// Merges the lanes of one thread's totals, in no particular order.
 Values merge_lanes(const Scope& scope, const Folds& folds, Values totals);

@@ -93,6 +93,8 @@ void Unit::add_kernel(const KernelRequest& request, const Machine& machine) {
     emit_map(k);
   } else if (request.variant.schedule == detail::Schedule::transposed) {
     emit_transposed(k);
+  } else if (request.variant.schedule == detail::Schedule::sorting) {
+    emit_sorting(k);
   } else {
     emit_team(k);
   }

@@ -56,10 +56,10 @@ std::span<const Builtin> builtins() {
       {"where", 3, where},
       {"bitcast", 2, bitcast},
       {"reduce", 3, reduce},
-      {"cumsum", 1, unsupported},
-      {"scan", 3, unsupported},
+      {"scan", 3, reduce, {}, true},
       {"_add_fused", 2, add_fused},
       {"_fold", 6, fold},
+      {"_scan", 6, fold, {}, true},
       {"_lowest", 1, lowest},
       {"_highest", 1, highest},
   });

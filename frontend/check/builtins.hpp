@@ -29,13 +29,13 @@ struct Builtin {
     fold,
     lowest,
     highest,
-    unsupported,
   };
 
   std::string_view name;
   std::size_t arity;
   Kind kind;
   ir::Op op = ir::Op::constant;
+  bool scans = false;  ///< A reduce or fold that gives its total after each element.
 
   /// Whether argument `position` names a function.
   [[nodiscard]] bool takes_function_at(std::size_t position) const {

@@ -141,9 +141,7 @@ class ItemResolver {
       return;
     std::size_t arity = callee.item != nullptr ? callee.item->parameters.size() : 1;
     if (callee.builtin != nullptr) arity = callee.builtin->arity;
-    if (callee.builtin != nullptr && callee.builtin->kind == Builtin::Kind::unsupported) {
-      report(name.span, fmt::format("{} is not supported yet", quote(name.span)));
-    } else if (arity != given) {
+    if (arity != given) {
       report(name.span, fmt::format("{} takes {}, but is given {}", quote(name.span),
                                     count_of(arity, "argument"), given));
     }
@@ -246,7 +244,6 @@ class ItemResolver {
     bind_function(*call.operands[0], call.operands.size() - 1);
     const Builtin* builtin = call[0].binding.builtin;
     const auto is = [&](Builtin::Kind kind) { return builtin != nullptr && builtin->kind == kind; };
-    if (is(Builtin::Kind::unsupported)) return;
     for (std::size_t i = 0; i + 1 < call.operands.size(); ++i) {
       Expr& argument = *call.operands[i + 1];
       if (builtin != nullptr && builtin->takes_function_at(i)) {

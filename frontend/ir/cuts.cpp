@@ -5,6 +5,7 @@
 
 #include "frontend/ir/finish.hpp"
 #include "frontend/ir/walk.hpp"
+#include "runtime/interface/variant.hpp"
 
 namespace vecc::ir {
 namespace {
@@ -69,7 +70,8 @@ void mark_cut_axes(Function& function) {
   for (auto& operand : operands) operand.cut_axis = {-1, -1};
   if (function.phases.empty() && function.stores.size() == 1) return;  // A map has no ranges.
   for (const bool spreads : {false, true}) {
-    if (spreads && function.element_phases.empty()) break;
+    if (spreads ? function.signature.element_axes.empty() : must_spread(function.signature))
+      continue;
     const CutFinder finder(function, spreads);
     for (std::size_t i = 0; i < operands.size(); ++i)
       operands[i].cut_axis[spreads ? 1 : 0] = finder.axis_of(i);

@@ -18,6 +18,7 @@ template <class S, class Visit>
 void for_each_root(S& store, const Visit& visit) {
   std::ranges::for_each(store.indices, visit);
   std::ranges::for_each(store.values, visit);
+  for (auto& running : store.running) visit(running.binder);
   if (store.fault) {
     visit(store.fault->site);
     visit(store.fault->value);
@@ -30,25 +31,62 @@ void for_each_root(Function& function, const Visit& visit) {
   for (Store& store : function.stores) for_each_root(store, visit);
 }
 
-void copy_used_nodes(Function& function, const Graph& draft) {
+/// Returns the copy of each node. What is running gets its store's index in place of its own, and
+/// variables in place of its results.
+std::vector<NodeId> copy_used_nodes(Function& function, const Graph& draft,
+                                    const RunningAxes& running) {
+  std::map<NodeId, NodeId> store_index;
+  std::map<NodeId, std::vector<NodeId>> results;
+  for (const auto& [binder, axis] : running) store_index[draft[binder].operands[0]] = axis.index;
+
   std::vector<bool> used(draft.size());
   for_each_root(function, [&](NodeId root) { used[root] = true; });
   for (NodeId id = draft.size(); id-- > 0;) {
-    if (!used[id]) continue;
+    if (!used[id] || store_index.contains(id)) continue;
     for (const NodeId operand : draft[id].operands) used[operand] = true;
   }
   std::vector<NodeId> copies(draft.size());
   for (NodeId id = 0; id < draft.size(); ++id) {
     if (!used[id]) continue;
+    if (const auto index = store_index.find(id); index != store_index.end()) {
+      copies[id] = copies[index->second];
+      continue;
+    }
     Node node = draft[id];
+    if (node.op == Op::result && running.contains(node.operands[0])) {
+      results[node.operands[0]].push_back(function.graph.size());
+      node = {Op::variable, node.type, false, node.payload, {}};
+    }
     for (NodeId& operand : node.operands) operand = copies[operand];
     copies[id] = function.graph.append(std::move(node));
   }
+  for (const auto& [binder, axis] : running)
+    function.stores[axis.store].running.push_back({binder, results[binder]});
   for_each_root(function, [&](NodeId& root) { root = copies[root]; });
+  return copies;
 }
 
-bool is_phase(const Graph& graph, NodeId id) {
-  return graph[id].op == Op::fold && graph.free_variables(id).empty();
+bool is_running(const Function& function, NodeId id) {
+  return std::ranges::any_of(function.stores, [&](const Store& store) {
+    return std::ranges::count(store.running, id, &Running::binder) > 0;
+  });
+}
+
+bool is_phase(const Function& function, NodeId id) {
+  return function.graph[id].op == Op::fold && function.graph.free_variables(id).empty() &&
+         !is_running(function, id);
+}
+
+void summarize_running(Function& function) {
+  const Graph& graph = function.graph;
+  for (const Store& store : function.stores) {
+    for (const auto& [binder, results] : store.running) {
+      const bool is_loop = graph[binder].op == Op::loop;
+      function.signature.serial |= is_loop;
+      for (const NodeId value : is_loop ? graph.loop(binder).variables : graph.fold(binder).left)
+        function.signature.running.push_back(graph[value].type);
+    }
+  }
 }
 
 detail::Signature::Phase summarize(const Function& function, const Phase& phase) {
@@ -72,7 +110,7 @@ void form_phases(Function& function) {
     for (const NodeId operand : graph[id].operands) {
       passes_needed[id] = std::max(passes_needed[id], passes_needed[operand]);
     }
-    if (is_phase(graph, id)) groups[{++passes_needed[id], graph.fold(id).index}].push_back(id);
+    if (is_phase(function, id)) groups[{++passes_needed[id], graph.fold(id).index}].push_back(id);
   }
   for (const auto& [key, folds] : groups) {
     function.phases.push_back({key.second, folds});
@@ -80,15 +118,17 @@ void form_phases(Function& function) {
   }
 }
 
-void form_element_phases(Function& function) {
+void form_element_phases(Function& function, Nodes folds) {
   const Graph& graph = function.graph;
   const Store& store = function.stores.back();
-  const std::vector<NodeId> folds = element_folds(graph, function.stores);
   for (int axis = 0; axis < std::ssize(store.indices); ++axis) {
     const auto uses_axis = [&](NodeId id) {
       return std::ranges::count(graph.free_variables(id), store.indices[axis]) > 0;
     };
-    if (std::ranges::any_of(folds, uses_axis)) function.signature.element_axes.push_back(axis);
+    const bool is_spread = store.running.empty()
+                               ? std::ranges::any_of(folds, uses_axis)
+                               : graph[store.running[0].binder].operands[0] != store.indices[axis];
+    if (is_spread) function.signature.element_axes.push_back(axis);
   }
   for (const NodeId id : folds) {
     function.element_phases.push_back({graph.fold(id).index, {id}});
@@ -179,10 +219,13 @@ std::vector<NodeId> nodes_of(const Store& store) {
 }
 
 std::vector<NodeId> element_folds(const Graph& graph, std::span<const Store> stores,
-                                  const std::function<bool(NodeId)>& is_loaded) {
+                                  const RunningAxes& running, const IsLoaded& is_loaded) {
   if (stores.size() != 2) return {};
   const Store& store = stores[1];
-  const auto is_store_index = [&](NodeId id) { return std::ranges::count(store.indices, id) > 0; };
+  const auto is_store_index = [&](NodeId id) {
+    return std::ranges::count(store.indices, id) > 0 &&
+           (running.empty() || running.begin()->second.index != id);
+  };
   std::vector<NodeId> folds;
   walk(graph, nodes_of(store), [&](NodeId id) {
     const Nodes free = graph.free_variables(id);
@@ -209,9 +252,13 @@ Extent formula_of(const Graph& graph, NodeId extent) {
 }
 
 void finish(Function& function, const Graph& draft) {
-  copy_used_nodes(function, draft);
+  const RunningAxes running = find_running(draft, function.stores);
+  std::vector<NodeId> folds = element_folds(draft, function.stores, running);
+  const std::vector<NodeId> copies = copy_used_nodes(function, draft, running);
+  for (NodeId& fold : folds) fold = copies[fold];
   form_phases(function);
-  form_element_phases(function);
+  form_element_phases(function, folds);
+  summarize_running(function);
   mark_gathered_inputs(function);
   mark_cut_axes(function);
   const Graph& graph = function.graph;
@@ -220,13 +267,16 @@ void finish(Function& function, const Graph& draft) {
   const bool has_rows = !function.phases.empty() || function.stores.size() > 1;
   for (NodeId id = 0; id < graph.size(); ++id) {
     // Beside a row's elements, what is done once for the row or for a partial does not count.
-    const bool per_element = std::ranges::any_of(
-        graph.free_variables(id), [&](NodeId variable) { return graph[variable].op == Op::index; });
+    const bool per_element = std::ranges::any_of(graph.free_variables(id), [&](NodeId variable) {
+      return graph[variable].op == Op::index || !running.empty();
+    });
     const int cost = per_element || !has_rows ? cost_of(graph[id]) : 0;
     signature.cost += cost;
     if (graph[id].type == DType::f64 && graph[id].op != Op::load) signature.wide_cost += cost;
-    signature.has_loops |= is_binder(graph[id].op) && !is_phase(graph, id);
-    signature.loops_are_counted &= !is_binder(graph[id].op) || runs_through(graph, id);
+    signature.uses_first_dimension |= graph[id].op == Op::dimension && graph[id].payload == 0;
+    if (!is_binder(graph[id].op) || is_running(function, id)) continue;
+    signature.has_loops |= !is_phase(function, id);
+    signature.loops_are_counted &= runs_through(graph, id);
   }
   const auto can_fault = [](const Store& store) { return store.fault.has_value(); };
   if (std::ranges::none_of(function.stores, can_fault)) signature.fault_sites.clear();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "frontend/ir/function.hpp"
+#include "frontend/ir/running.hpp"
 
 namespace vecc::ir {
 
@@ -18,7 +19,7 @@ std::vector<NodeId> nodes_of(const Store& store);
 /// The folds that would be the element phases of a function with these stores, ascending. It does
 /// not look at or inside nodes for which `is_loaded` holds.
 std::vector<NodeId> element_folds(const Graph& graph, std::span<const Store> stores,
-                                  const std::function<bool(NodeId)>& is_loaded = {});
+                                  const RunningAxes& running, const IsLoaded& is_loaded = {});
 
 /// Whether the body of a loop or fold runs a number of times that the dimensions alone decide.
 bool runs_through(const Graph& graph, NodeId binder);

@@ -21,13 +21,21 @@ struct Phase {
   std::vector<NodeId> folds;
 };
 
+/// A scan, or a loop that yields an array, which a store carries along one of its axes.
+struct Running {
+  NodeId binder;  ///< A fold or loop that binds the store's index for that axis.
+  /// Variables that stand for its results once it has passed the index. A payload says which.
+  std::vector<NodeId> results;
+};
+
 /// The outputs of one core shape. Phases and one-dimensional stores over the same extent share
 /// their index node, so an element that several of them use is one node.
 struct Store {
-  std::vector<NodeId> indices;  ///< One for each core axis; none for scalar outputs.
-  std::vector<int> operands;    ///< Into Signature::operands.
-  std::vector<NodeId> values;   ///< One for each operand, of its type.
-  std::optional<Fault> fault;   ///< Of one element.
+  std::vector<NodeId> indices;     ///< One for each core axis; none for scalar outputs.
+  std::vector<int> operands;       ///< Into Signature::operands.
+  std::vector<NodeId> values;      ///< One for each operand, of its type.
+  std::optional<Fault> fault;      ///< Of one element.
+  std::vector<Running> running{};  ///< Each may use the results of those before it.
 };
 
 /// What one item computes: its phases, in order, then its stores.

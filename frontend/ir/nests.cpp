@@ -25,6 +25,7 @@ struct Visit {
 }  // namespace
 
 void visit_nests(Builder& builder, std::span<const Store> stores, Nodes spread,
+                 const RunningAxes& running,
                  const std::function<std::optional<Nodes>(const Nest&)>& visit) {
   const Graph& graph = builder.graph();
   std::set<NodeId> spread_indices;
@@ -67,6 +68,10 @@ void visit_nests(Builder& builder, std::span<const Store> stores, Nodes spread,
       add(*instead, level, certain);
     } else {
       levels.push_back({level, graph.bound_variables(id), levels[level].indices});
+      if (running.contains(id)) {
+        // Its own index stands for the one that it ends at.
+        std::erase(levels.back().indices, prefix_end(graph, graph[operands[0]].operands[0]));
+      }
       levels.back().indices.push_back(operands[0]);
       add(operands, levels.size() - 1, certain && runs_through(graph, id));
     }

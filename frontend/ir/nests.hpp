@@ -9,6 +9,7 @@
 
 #include "frontend/ir/builder.hpp"
 #include "frontend/ir/function.hpp"
+#include "frontend/ir/running.hpp"
 
 namespace vecc::ir {
 
@@ -23,6 +24,7 @@ struct Nest {
 /// in place of the nest, or nothing to go inside. `spread` are the folds that get teams of their
 /// own, each of which runs the function's phases again.
 void visit_nests(Builder& builder, std::span<const Store> stores, Nodes spread,
+                 const RunningAxes& running,
                  const std::function<std::optional<Nodes>(const Nest&)>& visit);
 
 }  // namespace vecc::ir

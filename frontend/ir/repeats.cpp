@@ -52,6 +52,10 @@ bool tells_apart(const Graph& graph, Nodes positions, NodeId index) {
   });
 }
 
+bool is_scan(const Graph& graph, const Repeats::Part& part) {
+  return find_running(graph, part.stores).contains(*part.binder);
+}
+
 // Whether the positions take every value that the axes have.
 bool covers(const Graph& graph, Nodes positions, Nodes axes) {
   return std::ranges::equal(positions, axes, [&](NodeId position, NodeId axis) {
@@ -68,10 +72,10 @@ Repeats::Repeats(Builder& builder, const std::vector<Store>& stores)
   for (std::size_t known = SIZE_MAX; std::exchange(known, lookups_.size()) != lookups_.size();) {
     for (std::size_t i = 0; i < parts_.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows.
       const Part& part = parts_[i];
-      const std::vector<NodeId> spread = spread_folds(part);
+      const Scheduled shared_out = scheduled(part, true);
       const Sharing sharing(builder_, part.stores);
-      visit(part, spread, [&](const Nest& nest) {
-        if (nest.binder != part.binder) consider(nest, spread, sharing);
+      visit(part, shared_out, [&](const Nest& nest) {
+        if (nest.binder != part.binder) consider(nest, shared_out, sharing);
       });
     }
   }
@@ -82,20 +86,24 @@ const Repeats::Lookup* Repeats::lookup(NodeId binder, const Part& part) const {
   return found == lookups_.end() || binder == part.binder ? nullptr : &found->second;
 }
 
-std::vector<NodeId> Repeats::spread_folds(const Part& part) const {
-  return element_folds(graph_, part.stores, [&](NodeId id) { return lookup(id, part) != nullptr; });
+Repeats::Scheduled Repeats::scheduled(const Part& part, bool looks_up) const {
+  const auto is_loaded = [&](NodeId id) { return looks_up && lookup(id, part) != nullptr; };
+  Scheduled found{find_running(graph_, part.stores, is_loaded), {}};
+  found.spread = element_folds(graph_, part.stores, found.running, is_loaded);
+  return found;
 }
 
-void Repeats::visit(const Part& part, Nodes spread,
+void Repeats::visit(const Part& part, const Scheduled& shared_out,
                     const std::function<void(const Nest&)>& computes) const {
-  visit_nests(builder_, part.stores, spread, [&](const Nest& nest) -> std::optional<Nodes> {
-    if (lookup(nest.binder, part) == nullptr) computes(nest);
-    if (const Lookup* found = lookup(nest.binder, part)) return found->positions;
-    return std::nullopt;
-  });
+  visit_nests(builder_, part.stores, shared_out.spread, shared_out.running,
+              [&](const Nest& nest) -> std::optional<Nodes> {
+                if (lookup(nest.binder, part) == nullptr) computes(nest);
+                if (const Lookup* found = lookup(nest.binder, part)) return found->positions;
+                return std::nullopt;
+              });
 }
 
-void Repeats::consider(const Nest& nest, Nodes spread, const Sharing& sharing) {
+void Repeats::consider(const Nest& nest, const Scheduled& shared_out, const Sharing& sharing) {
   const std::optional<Element> element = best_element(nest.binder);
   if (!element) return;
   std::vector<NodeId> key{element->array.binder};
@@ -103,7 +111,7 @@ void Repeats::consider(const Nest& nest, Nodes spread, const Sharing& sharing) {
     key.push_back(graph_.free_variables(image).empty() ? image : key[0]);
 
   if (!part_of_array_.contains(key)) {
-    if (!deserves_temporary(nest, *element, spread, sharing)) return;
+    if (!deserves_temporary(nest, *element, shared_out, sharing)) return;
     if (parts_.size() == most_parts) throw TooLarge();
     part_of_array_[key] = parts_.size();
     parts_.push_back(tabulate(*element));
@@ -111,8 +119,17 @@ void Repeats::consider(const Nest& nest, Nodes spread, const Sharing& sharing) {
   lookups_[nest.binder] = {part_of_array_[key], element->positions};
 }
 
-bool Repeats::deserves_temporary(const Nest& nest, const Element& element, Nodes spread,
-                                 const Sharing& sharing) {
+bool Repeats::deserves_temporary(const Nest& nest, const Element& element,
+                                 const Scheduled& shared_out, const Sharing& sharing) {
+  if (shared_out.running.contains(nest.binder)) return false;
+  // Any other use of a scan's element would run it from the start.
+  const auto end = prefix_end(graph_, length_of(graph_, element.array.binder));
+  if (end && std::ranges::count(element.axes, *end) > 0 &&
+      !is_short(graph_, extent_of(graph_, *end)) && is_scan(graph_, tabulate(element))) {
+    matter_ = true;
+    return true;
+  }
+
   std::vector<NodeId> lengths = lengths_within(builder_, nest.binder);
   std::erase_if(lengths, [&](NodeId length) { return is_short(graph_, length); });
   if (lengths.empty()) return false;
@@ -131,8 +148,8 @@ bool Repeats::deserves_temporary(const Nest& nest, const Element& element, Nodes
   });
   // A phase that is as long as an element's own reduction only doubles the work.
   const auto is_as_long = [&](NodeId fold) { return length_of(graph_, fold) == lengths[0]; };
-  const bool only_doubles =
-      element.axes.empty() && lengths.size() == 1 && std::ranges::any_of(spread, is_as_long);
+  const bool only_doubles = element.axes.empty() && lengths.size() == 1 &&
+                            std::ranges::any_of(shared_out.spread, is_as_long);
   // No more than a row, since the items may turn out not to share it.
   const bool is_shared = element.axes.size() <= 1 && sharing.is_worth_sharing(nest.binder, lengths);
   matter_ |= is_shared || (is_repeated && !only_doubles);
@@ -183,7 +200,7 @@ Repeats::Part Repeats::tabulate(const Element& element) {
 
 std::vector<std::size_t> Repeats::sources(const Part& part) const {
   std::set<std::size_t> found;
-  visit_nests(builder_, part.stores, {}, [&](const Nest& nest) -> std::optional<Nodes> {
+  visit_nests(builder_, part.stores, {}, {}, [&](const Nest& nest) -> std::optional<Nodes> {
     const Lookup* place = lookup(nest.binder, part);
     if (place == nullptr) return std::nullopt;
     found.insert(place->part);
@@ -194,17 +211,23 @@ std::vector<std::size_t> Repeats::sources(const Part& part) const {
 
 Repeats::Rounds Repeats::rounds(const Part& part, bool looks_up) const {
   std::map<std::vector<NodeId>, std::int64_t> counts;
+  const Scheduled shared_out = scheduled(part, looks_up);
   const auto count = [&](const Nest& nest) -> std::optional<Nodes> {
-    std::vector<NodeId> extents{length_of(graph_, nest.binder)};
+    std::vector<NodeId> extents;
+    if (!shared_out.running.contains(nest.binder))
+      extents.push_back(length_of(graph_, nest.binder));
     for (const NodeId index : nest.indices) extents.push_back(extent_of(graph_, index));
+    for (NodeId& extent : extents) {
+      while (const auto end = prefix_end(graph_, extent)) extent = extent_of(graph_, *end);
+    }
     std::ranges::sort(extents);
     ++counts[extents];
     return std::nullopt;
   };
   if (looks_up) {
-    visit(part, spread_folds(part), count);
+    visit(part, shared_out, count);
   } else {
-    visit_nests(builder_, part.stores, element_folds(graph_, part.stores), count);
+    visit_nests(builder_, part.stores, shared_out.spread, shared_out.running, count);
   }
   Rounds rounds;
   for (const auto& [extents, times] : counts) {

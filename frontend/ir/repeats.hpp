@@ -52,13 +52,19 @@ class Repeats {
     std::vector<NodeId> positions;
   };
 
-  [[nodiscard]] std::vector<NodeId> spread_folds(const Part& part) const;
+  /// The loops and folds of a part that the schedules share out themselves.
+  struct Scheduled {
+    RunningAxes running;
+    std::vector<NodeId> spread;
+  };
+
+  [[nodiscard]] Scheduled scheduled(const Part& part, bool looks_up) const;
   /// Calls `computes` for each nest that is not looked up. It may add a lookup for it.
-  void visit(const Part& part, Nodes spread,
+  void visit(const Part& part, const Scheduled& shared_out,
              const std::function<void(const Nest&)>& computes) const;
-  void consider(const Nest& nest, Nodes spread, const Sharing& sharing);
+  void consider(const Nest& nest, const Scheduled& shared_out, const Sharing& sharing);
   /// Whether to make a temporary for a nest that has none. Notes whether that matters.
-  bool deserves_temporary(const Nest& nest, const Element& element, Nodes spread,
+  bool deserves_temporary(const Nest& nest, const Element& element, const Scheduled& shared_out,
                           const Sharing& sharing);
   [[nodiscard]] std::optional<Element> as_element(Builder::Origin array) const;
   [[nodiscard]] std::optional<Element> best_element(NodeId binder) const;

@@ -183,6 +183,23 @@ Value take(Context& context, Value array, ir::Nodes positions) {
   return array;
 }
 
+Value with_axis_first(Context& context, Value array, std::size_t axis) {
+  const auto bring_forward = [&](std::vector<NodeId>& nodes) {
+    const auto moved = nodes.begin() + static_cast<std::ptrdiff_t>(axis);
+    std::rotate(nodes.begin(), moved, moved + 1);
+  };
+  for (Tensor& leaf : array.leaves) {
+    std::vector<NodeId> before = axis_indices(context, leaf.extents);
+    bring_forward(before);
+    bring_forward(leaf.extents);
+    std::unordered_map<NodeId, NodeId> replacements;
+    for (const NodeId index : axis_indices(context, leaf.extents))
+      replacements.emplace(before[replacements.size()], index);
+    substitute(context.builder, leaf, std::move(replacements));
+  }
+  return array;
+}
+
 NodeId check_position(Context& context, NodeId position, NodeId extent) {
   Builder& b = context.builder;
   require_integer(type_of(context, position), "an index");

@@ -31,6 +31,9 @@ Value tabulate(Context& context, ir::Nodes extents, const std::function<Value(ir
 Tensor take(Context& context, const Tensor& array, ir::Nodes positions, std::size_t first_axis = 0);
 Value take(Context& context, Value array, ir::Nodes positions);
 
+/// `array` with `axis` moved before the others.
+Value with_axis_first(Context& context, Value array, std::size_t axis);
+
 /// `position` as an i64, after raising the fault for one outside `extent`.
 NodeId check_position(Context& context, NodeId position, NodeId extent);
 

@@ -179,6 +179,8 @@ Value Evaluator::call_reduction(const Item& first_overload, const Value& argumen
   Value result = tabulate(context_, ir::Nodes(array.extents).subspan(1), [&](ir::Nodes indices) {
     return inline_call(*item, {type}, {Value(take(context_, array, indices, 1))});
   });
+  const bool scans = result.leaves[0].rank() == array.rank();
+  if (scans) result = with_axis_first(context_, std::move(result), array.rank() - 1);
   NodeId& element = result.leaves[0].element;
   if (is_float(builder_[element].type) && (given.open || !is_float(type)))
     element = promote(context_, element, open_float);

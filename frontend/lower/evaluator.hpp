@@ -62,6 +62,7 @@ class Evaluator {
     Value start;
     Value identity;
     bool commutative;
+    bool scans;
   };
 
   // expressions.cpp
@@ -96,7 +97,8 @@ class Evaluator {
   void run_exit(const Expr& expr);
 
   // loops.cpp
-  void run_loop(const Expr& expr);
+  Value run_loop(const Expr& expr, Hint hint);
+  Value evaluate_round(const Expr& loop, Hint hint);
   std::vector<NodeId> carried_cells(const Expr& loop);
   void set_carried(const Expr& loop, ir::Nodes cells);
 
@@ -121,6 +123,7 @@ class Evaluator {
   Value evaluate_reduce(const Expr& expr, Hint hint);
   Value evaluate_fold(const Expr& expr);
   Value fold(const Folding& folding, const Value& items);
+  Value fold_prefix(const Folding& folding, const Value& items, NodeId length);
   Value fold_unrolled(const Folding& folding, const Value& items, std::int64_t length);
   Value combine(const Binding& op, const Value& state, Value other);
   void note_law(const Expr& expr, const Folding& folding, const Value& items);

@@ -107,8 +107,7 @@ Value Evaluator::dispatch(const Expr& expr, Hint hint) {
                     "remove the ';' to make it the result, or name it with 'let'");
     case Kind::for_loop:
     case Kind::while_loop:
-      run_loop(expr);
-      break;
+      return run_loop(expr, hint);
     case Kind::break_loop:
     case Kind::return_value:
       run_exit(expr);

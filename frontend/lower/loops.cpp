@@ -1,5 +1,8 @@
 // A loop carries the variables that its body assigns to. If the body can break, return or fault,
 // it also carries hidden ones, which start as "not yet" and end the loop once they change.
+//
+// Where the body ends in a value, element i of the array is the same loop, stopped after round i,
+// with that value in more hidden variables.
 
 #include <algorithm>
 
@@ -37,6 +40,91 @@ NodeId on_entry(Builder& b, const Carried& carried, NodeId condition) {
   return ir::Substitution(b, std::move(replacements))(condition);
 }
 
+/// A loop whose body has been lowered.
+struct Rounds {
+  NodeId index;
+  NodeId condition;
+  Carried carried;
+  std::optional<std::size_t> fault_at;  // Among the variables.
+
+  /// Raises the fault, and returns the variables at the end.
+  std::vector<NodeId> run(Context& context) const {
+    std::vector<NodeId> results =
+        context.builder.loop({index, condition, carried.variables, carried.initial, carried.next});
+    if (fault_at) context.raise({results[*fault_at], results[*fault_at + 1]});
+    return results;
+  }
+
+  /// The same, with variables of its own, up to and with round `last`.
+  [[nodiscard]] Rounds up_to(Builder& b, NodeId last) const {
+    Rounds copy = *this;
+    copy.index = b.fresh_index(b.apply(Op::add, {last, b.integer(1)}));
+    copy.carried.variables = b.fresh_variables(carried.variables);
+    std::unordered_map<NodeId, NodeId> replacements{{index, copy.index}};
+    for (std::size_t i = 0; i < carried.variables.size(); ++i)
+      replacements[carried.variables[i]] = copy.carried.variables[i];
+    ir::Substitution substitute(b, std::move(replacements));
+    copy.condition = substitute(condition);
+    for (NodeId& next : copy.carried.next) next = substitute(next);
+    return copy;
+  }
+};
+
+/// `alike` are tensors of one shape that each round gives. This is their element at `indices`,
+/// the first of which is the round.
+Value element_of(Context& context, Rounds rounds, std::span<Tensor* const> alike,
+                 ir::Nodes indices) {
+  Builder& b = context.builder;
+  const std::size_t first = rounds.carried.next.size();
+  const ir::Fault fault = context.in_region(Builder::always, [&] {
+    for (const Tensor* leaf : alike)
+      rounds.carried.add_hidden(b, take(context, *leaf, indices.subspan(1)).element);
+  });
+  if (can_fault(fault)) {
+    for (const NodeId part : {fault.site, fault.value}) rounds.carried.add_hidden(b, part);
+  }
+  const std::vector<NodeId> results = rounds.up_to(b, indices[0]).run(context);
+  if (can_fault(fault)) context.raise({results[results.size() - 2], results.back()});
+  std::vector<Value> elements;
+  for (const NodeId result : ir::Nodes(results).subspan(first, alike.size()))
+    elements.emplace_back(result);
+  return Value::tuple(elements);
+}
+
+Value array_of(Context& context, const Rounds& rounds, Value yielded) {
+  const ir::Graph& graph = context.builder.graph();
+  std::map<std::vector<NodeId>, std::vector<Tensor*>> by_shape;
+  for (Tensor& leaf : yielded.leaves) by_shape[leaf.extents].push_back(&leaf);
+  for (const auto& group : by_shape) {
+    std::vector<NodeId> extents{graph[rounds.index].operands[0]};
+    for (const NodeId extent : group.first) {
+      const ir::Nodes used = graph.free_variables(extent);
+      if (std::ranges::count(used, rounds.index) > 0 ||
+          std::ranges::find_first_of(used, rounds.carried.variables) != used.end())
+        throw Problem("the rows of an array must all have the same length");
+      extents.push_back(extent);
+    }
+    Value arrays = tabulate(context, extents, [&](ir::Nodes indices) {
+      return element_of(context, rounds, group.second, indices);
+    });
+    for (std::size_t i = 0; i < arrays.leaves.size(); ++i)
+      *group.second[i] = std::move(arrays.leaves[i]);
+  }
+  return yielded;
+}
+
+/// Whether `expr` names, after the end of the loop, a variable that the loop assigns to.
+bool is_read_after(Builder& b, const Expr& expr, const Expr& loop) {
+  b.spend(1);
+  if (expr.kind == Expr::Kind::name && expr.binding.kind == Binding::Kind::local) {
+    const Span body = loop.operands.back()->span;
+    return expr.span.data() >= body.data() + body.size() &&
+           std::ranges::count(loop.assigned, expr.binding.index) > 0;
+  }
+  return std::ranges::any_of(expr.operands,
+                             [&](const Expr* part) { return is_read_after(b, *part, loop); });
+}
+
 }  // namespace
 
 std::vector<NodeId> Evaluator::carried_cells(const Expr& loop) {
@@ -51,7 +139,29 @@ void Evaluator::set_carried(const Expr& loop, ir::Nodes cells) {
     frame_->slots[slot] = take_cells(context_, frame_->slots[slot], cells);
 }
 
-void Evaluator::run_loop(const Expr& expr) {
+Value Evaluator::evaluate_round(const Expr& loop, Hint hint) {
+  const Expr& block = *loop.operands.back();
+  Value value = evaluate_any(block, hint);
+  if (value.is_nothing()) return value;
+  blame(block.operands.back()->span);
+  if (loop.kind == Kind::while_loop) {
+    throw Problem("a 'while' loop cannot give an array, since its length is not known",
+                  "use 'for i in 0..n'");
+  }
+  if (!frame_->body.exits.empty()) {
+    throw Problem("a loop that gives an array cannot 'break' or 'return'",
+                  "every round must give its element");
+  }
+  for (Tensor& leaf : value.leaves) {
+    const Type type = type_of(context_, leaf.element);
+    const bool takes_hint = type.open && hint && (is_float(*hint) || !is_float(type.dtype));
+    leaf.element =
+        takes_hint ? convert(context_, leaf.element, *hint) : settle(context_, leaf.element);
+  }
+  return value;
+}
+
+Value Evaluator::run_loop(const Expr& expr, Hint hint) {
   Builder& b = builder_;
   context_.count_operation();
   const bool counts = expr.kind == Kind::for_loop;
@@ -63,9 +173,11 @@ void Evaluator::run_loop(const Expr& expr) {
   Carried carried{{}, carried_cells(expr), {}};
   carried.variables = b.fresh_variables(carried.initial);
   set_carried(expr, carried.variables);
+  const Expr* outer_loop = frame_->body.loop;
   Body outer = std::exchange(frame_->body, Body{&expr});
 
   NodeId test = Builder::always;
+  Value yielded;
   const ir::Fault fault =
       context_.in_region(b.apply(Op::less, {Builder::zero_i64, range.extent}), [&] {
         Flow& flow = context_.flow;
@@ -81,12 +193,7 @@ void Evaluator::run_loop(const Expr& expr) {
           leave(b.negation(test), {});
           flow.reached = std::exchange(test, Builder::always);
         }
-        const Expr& block = *expr.operands.back();
-        if (!evaluate_any(block, {}).is_nothing()) {
-          blame(block.operands.back()->span);
-          throw Problem("a loop whose body ends in a value is not supported yet",
-                        "a comprehension builds an array: '[f(x[i]) for i in 0..n]'");
-        }
+        yielded = evaluate_round(expr, hint);
         carried.next = carried_cells(expr);
       });
   const std::vector<Exit> exits = std::exchange(frame_->body, std::move(outer)).exits;
@@ -118,17 +225,23 @@ void Evaluator::run_loop(const Expr& expr) {
       !returned.empty() && has_break ? carried.add_hidden(b, returns) : stops_at;
   for (const NodeId cell : returned) carried.add_hidden(b, cell);
 
-  const std::vector<NodeId> results =
-      b.loop({index, condition, carried.variables, carried.initial, carried.next});
+  const Rounds rounds{index, condition, carried,
+                      can_fault(fault) ? std::optional(fault_at) : std::nullopt};
+  if (!yielded.is_nothing()) {
+    yielded = array_of(context_, rounds, std::move(yielded));
+    // As with any array, reading an element is then what raises a fault.
+    if (outer_loop == nullptr && !is_read_after(b, *frame_->item->body, expr)) return yielded;
+  }
+  const std::vector<NodeId> results = rounds.run(context_);
   set_carried(expr, results);
-  if (can_fault(fault)) context_.raise({results[fault_at], results[fault_at + 1]});
   frame_->has_left = !counts && test == Builder::always && !has_break && !returned.empty();
-  if (returned.empty()) return;
+  if (returned.empty()) return yielded;
   const NodeId reached = context_.flow.reached;
   const NodeId has_returned = frame_->has_left ? Builder::always : results[returns_at];
   leave(b.both(reached, has_returned),
         from_cells(context_, frame_->result_model, ir::Nodes(results).last(returned.size())));
   context_.flow.reached = b.both(reached, b.negation(has_returned));
+  return {};
 }
 
 }  // namespace vecc::frontend

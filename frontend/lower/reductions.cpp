@@ -1,4 +1,4 @@
-// `reduce`, and the `_fold` on which the prelude builds the other reductions.
+// `reduce` and `scan`, and the `_fold` and `_scan` on which the prelude builds the others.
 
 #include <algorithm>
 
@@ -30,6 +30,7 @@ Value Evaluator::combine(const Binding& op, const Value& state, Value other) {
 }
 
 Value Evaluator::evaluate_reduce(const Expr& expr, Hint hint) {
+  const Builtin& builtin = *expr[0].binding.builtin;
   const Binding& op = expr[1].binding;
   const Value identity = evaluate(expr[2]);
   const Value items = evaluate(expr[3]);
@@ -39,10 +40,11 @@ Value Evaluator::evaluate_reduce(const Expr& expr, Hint hint) {
   std::vector<NodeId> extents;
   for (const Tensor& leaf : items.leaves) {
     if (leaf.rank() == 0)
-      throw Problem("'reduce' needs an array, but is given " + describe(context_, items));
+      throw Problem(quote(builtin.name) + " needs an array, but is given " +
+                    describe(context_, items));
     merge_extents(context_, extents, ir::Nodes(leaf.extents).first(takes_rows ? 1 : leaf.rank()));
   }
-  return tabulate(context_, ir::Nodes(extents).subspan(1), [&](ir::Nodes indices) {
+  const Value result = tabulate(context_, ir::Nodes(extents).subspan(1), [&](ir::Nodes indices) {
     Value column = items;
     for (Tensor& leaf : column.leaves) leaf = take(context_, leaf, indices, 1);
 
@@ -64,17 +66,24 @@ Value Evaluator::evaluate_reduce(const Expr& expr, Hint hint) {
                           start,
                           start,
                           op.item != nullptr ? op.item->is_commutative
-                                             : op.builtin->kind == Builtin::Kind::number_math};
+                                             : op.builtin->kind == Builtin::Kind::number_math,
+                          builtin.scans};
     // Even where it never merges, the operator must take two of its own results.
     context_.in_region(Builder::always, [&] { combine(op, start, start); });
     if (laws_ != nullptr) note_law(expr, folding, column);
     return fold(folding, column);
   });
+  return builtin.scans ? with_axis_first(context_, result, extents.size() - 1) : result;
 }
 
 Value Evaluator::evaluate_fold(const Expr& expr) {
-  const Folding folding{&expr[1].binding,  &expr[2].binding,  &expr[3].binding,
-                        evaluate(expr[4]), evaluate(expr[5]), true};
+  const Folding folding{&expr[1].binding,
+                        &expr[2].binding,
+                        &expr[3].binding,
+                        evaluate(expr[4]),
+                        evaluate(expr[5]),
+                        true,
+                        expr[0].binding.builtin->scans};
   const Value items = evaluate(expr[6]);
   std::vector<NodeId> key = to_cells(context_, Value::tuple({folding.start, folding.identity}));
   key.push_back(extent_on_this_path(context_, items.leaves[0].extents[0]));
@@ -106,12 +115,24 @@ Value Evaluator::fold_unrolled(const Folding& folding, const Value& items, std::
 }
 
 Value Evaluator::fold(const Folding& folding, const Value& items) {
-  Builder& b = builder_;
   const NodeId extent = items.leaves[0].extents[0];
-  const std::int64_t length = ir::integer_constant(b.graph(), extent).value_or(0);
-  if (length > 0 && length <= max_unrolled_length) return fold_unrolled(folding, items, length);
+  const std::int64_t length = ir::integer_constant(builder_.graph(), extent).value_or(0);
+  if (length > 0 && length <= max_unrolled_length) {
+    if (!folding.scans) return fold_unrolled(folding, items, length);
+    std::vector<Value> totals;
+    for (std::int64_t end = 1; end <= length; ++end)
+      totals.push_back(fold_unrolled(folding, items, end));
+    return stack(context_, std::move(totals));
+  }
+  if (!folding.scans) return fold_prefix(folding, items, extent_on_this_path(context_, extent));
+  return tabulate(context_, {&extent, 1}, [&](ir::Nodes last) {
+    return fold_prefix(folding, items, builder_.apply(Op::add, {last[0], builder_.integer(1)}));
+  });
+}
 
-  const NodeId index = b.fresh_index(extent_on_this_path(context_, extent));
+Value Evaluator::fold_prefix(const Folding& folding, const Value& items, NodeId length) {
+  Builder& b = builder_;
+  const NodeId index = b.fresh_index(length);
   std::vector<NodeId> start = to_cells(context_, folding.start);
   std::vector<NodeId> identity = to_cells(context_, folding.identity);
   std::vector<NodeId> partial = b.fresh_variables(start);
@@ -121,7 +142,7 @@ Value Evaluator::fold(const Folding& folding, const Value& items) {
 
   std::vector<NodeId> step;
   std::vector<NodeId> merge;
-  const NodeId has_items = b.apply(Op::less, {Builder::zero_i64, extent});
+  const NodeId has_items = b.apply(Op::less, {Builder::zero_i64, items.leaves[0].extents[0]});
   const ir::Fault step_fault = context_.in_region(has_items, [&] {
     step = to_cells(context_,
                     combine(*folding.step, partial_value, take(context_, items, {&index, 1})));

@@ -129,6 +129,29 @@ void add_to_job(Job& job, const Shapes::Operand& operand, const Placement& place
   }
 }
 
+void add_offsets(Bound& bound, const Options& options, Device device) {
+  const AnyArray& offsets = *options.offsets;
+  Job& job = bound.job;
+  bound.stages_offsets =
+      offsets.device() != device || overlap_with_outputs(offsets, options.out) != Overlap::none;
+  const int bytes = size_of(offsets.type());
+  Job::Ragged& ragged = job.ragged.emplace(
+      Job::Ragged{offsets.size() - 1, bound.stages_offsets ? bytes : offsets.strides()[0] * bytes,
+                  bytes, bound.shapes.covered});
+  // A row's length may bound a reduction too.
+  job.sizes.clear();
+  for (std::size_t i = 0; i < job.operands.size(); ++i) {
+    Job::Operand& operand = job.operands[i];
+    const RaggedAxis cut = *ragged_axis(job.signature->operands[i], job.dimensions);
+    if (cut.axis >= 0) {
+      operand.join_rows(cut);
+      if (cut.extra < 0) ragged.fewest = std::max(ragged.fewest, divide_up(-cut.extra, cut.scale));
+    } else if (const std::int64_t axis = bound.shapes.operands[i].row_axis; axis >= 0) {
+      operand.row_stride = bound.placements[i].strides[axis] * size_of(operand.stored);
+    }
+  }
+}
+
 }  // namespace
 
 Overlap overlap_with_outputs(const AnyArray& input, std::span<const AnyArray> outputs) {
@@ -145,9 +168,9 @@ Overlap overlap_with_outputs(const AnyArray& input, std::span<const AnyArray> ou
 }
 
 Bound bind(const Signature& signature, std::span<const Argument> arguments, const Options& options,
-           Device device, bool fuses_conversions) {
+           Device device, bool fuses_conversions, std::int64_t covered) {
   Bound bound;
-  const Shapes& shapes = bound.shapes = bind_shapes(signature, arguments, options);
+  const Shapes& shapes = bound.shapes = bind_shapes(signature, arguments, options, covered);
   bound.job.signature = &signature;
   bound.job.dimensions = shapes.dimensions;
   bound.job.sizes = sizes_of(signature, shapes, arguments);
@@ -192,6 +215,7 @@ Bound bind(const Signature& signature, std::span<const Argument> arguments, cons
     }
     add_to_job(bound.job, operand, bound.placements.back(), array);
   }
+  if (options.offsets) add_offsets(bound, options, device);
   return bound;
 }
 

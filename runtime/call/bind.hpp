@@ -48,11 +48,12 @@ struct Bound {
   Shapes shapes;
   Job job;
   Device results_on = Device::cpu();
+  bool stages_offsets = false;
 };
 
 /// With `fuses_conversions`, kernels can read inputs that are narrower than their parameters.
 /// Throws Error if the arguments do not suit the function.
 Bound bind(const Signature& signature, std::span<const Argument> arguments, const Options& options,
-           Device device, bool fuses_conversions);
+           Device device, bool fuses_conversions, std::int64_t covered);
 
 }  // namespace vecc::detail

@@ -12,11 +12,14 @@ constexpr std::size_t launches_shown = 8;
 
 Explanation::Step describe(const Executable& executable) {
   const auto& launches = executable.plan.launches;
-  const bool is_team = needs_team(executable.signature);
+  const bool is_team = needs_team(executable.signature) || executable.plan.ragged;
   Explanation::Step step{is_team ? "team" : "map", {}, executable.plan.reasons};
   if (!launches.empty()) {
-    if (!is_team) step.schedule = name_of(launches[0].variant.schedule);
-    step.variant = to_string(launches[0].variant);
+    // The first launch for ragged rows only sorts them.
+    const Variant& variant =
+        launches[executable.plan.ragged && launches.size() > 1 ? 1 : 0].variant;
+    if (!is_team) step.schedule = name_of(variant.schedule);
+    step.variant = to_string(variant);
   }
   return step;
 }
@@ -52,7 +55,8 @@ void add_steps(Explanation& explanation, const Steps& steps) {
   explanation.schedule = "steps";
   explanation.temporary_bytes = steps.temporary_bytes;
   explanation.reasons.emplace_back(
-      "reductions or loops would be repeated, so their results are kept in temporary arrays");
+      "reductions, scans or loops would be repeated, so their results are kept in temporary "
+      "arrays");
   if (steps.chunks > 1) {
     explanation.reasons.push_back(
         fmt::format("the items run in {} chunks, to keep those arrays small", steps.chunks));
@@ -87,7 +91,9 @@ Explanation explain(const Prepared& prepared, Device device) {
   Explanation explanation;
   explanation.function = instance_name(signature.name, signature.types);
   explanation.device = device.name();
-  explanation.may_fault = !signature.fault_sites.empty();
+  const auto& ragged = prepared.bound.job.ragged;
+  explanation.may_fault = !signature.fault_sites.empty() || ragged;
+  if (ragged) explanation.bytes_moved = (ragged->rows + 1) * ragged->offset_bytes;
   const Program& program = *prepared.program;
   program.steps.runs.empty() ? add_whole(explanation, program.whole, prepared.has_steps)
                              : add_steps(explanation, program.steps);

@@ -31,6 +31,7 @@ Device choose_device(std::span<const Argument> arguments, const Options& options
     if (argument.array() != nullptr) meet(argument.array()->device());
   }
   for (const AnyArray& output : options.out) meet(output.device());
+  if (options.offsets) meet(options.offsets->device());
   if (const auto& queue = detail::Backend::queue_of(options.stream)) meet(Device(queue->backend()));
   if (!options.device) return gpu ? *gpu : Device::automatic();
   meet(*options.device);
@@ -129,6 +130,12 @@ class Operands {
     }
   }
 
+  void add_offsets() {
+    const AnyArray& given = *options_.offsets;
+    offsets_ = prepared_.bound.stages_offsets ? given.copy_to(device_, options_.stream) : given;
+    bind(*offsets_);
+  }
+
   std::vector<AnyArray> run() {
     const std::span bindings(bindings_.data(), bindings_.size());
     if (const auto& streaming = prepared_.streaming) {
@@ -195,6 +202,7 @@ class Operands {
   boost::container::small_vector<detail::Binding, 8> bindings_;
   std::vector<AnyArray> staged_;
   std::vector<AnyArray> streamed_;
+  std::optional<AnyArray> offsets_;
   std::vector<AnyArray> results_;
   std::vector<std::pair<const AnyArray*, const AnyArray*>> copies_back_;
 };
@@ -219,6 +227,7 @@ std::vector<AnyArray> Function::call(std::span<const Argument> arguments,
   naming(state_->prototype(), [&] {
     for (const Argument& argument : arguments) operands.add_input(argument);
     operands.add_outputs();
+    if (options.offsets) operands.add_offsets();
   });
   return operands.run();
 }

@@ -2,6 +2,7 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include "runtime/call/offsets.hpp"
 #include "runtime/call/types.hpp"
 #include "runtime/devices/faults.hpp"
 
@@ -14,10 +15,10 @@ constexpr std::size_t most_remembered_calls = 1024;
 class Key {
  public:
   Key(const Prototype& prototype, std::span<const Argument> arguments, const Options& options,
-      Device device, std::uint64_t sizing_inputs) {
+      Device device, std::uint64_t sizing_inputs, std::int64_t covered) {
     add(device);
     add(options.axis.listed().size() << 2 | (options.axis.is_all() ? 2 : 0) |
-        (options.keepdims ? 1 : 0));
+        (options.keepdims ? 1 : 0) | (options.offsets ? 1ULL << 32 : 0));
     for (const int axis : options.axis.listed()) add(axis);
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       const Argument& argument = arguments[i];
@@ -33,6 +34,9 @@ class Key {
       }
     }
     for (const AnyArray& output : options.out) add(output, Overlap::none);
+    if (!options.offsets) return;
+    add(*options.offsets, overlap_with_outputs(*options.offsets, options.out));
+    add(covered);
   }
 
   [[nodiscard]] std::string_view bytes() const {
@@ -62,21 +66,23 @@ class Key {
 
 std::shared_ptr<const Prepared> FunctionState::prepare(std::span<const Argument> arguments,
                                                        const Options& options, Device device) {
-  const auto key = [&] { return Key(prototype_, arguments, options, device, sizing_inputs_); };
+  const std::int64_t covered = options.offsets ? covered_length(arguments, options) : -1;
+  const auto key = [&] {
+    return Key(prototype_, arguments, options, device, sizing_inputs_, covered);
+  };
   {
     const Key sought = key();
     const std::scoped_lock lock(remembering_);
     if (const auto found = calls_.find(sought.bytes()); found != calls_.end()) return found->second;
   }
-  auto prepared = prepare_anew(arguments, options, device);
+  auto prepared = prepare_anew(arguments, options, device, covered);
   const std::scoped_lock lock(remembering_);
   if (calls_.size() == most_remembered_calls) calls_.clear();
   calls_.emplace(key().bytes(), prepared);
   return prepared;
 }
 
-FunctionState::Loaded::Loaded(std::unique_ptr<Instance> source)
-    : instance(std::move(source)), fault_tag(register_faults(instance->signature())) {
+FunctionState::Loaded::Loaded(std::unique_ptr<Instance> source) : instance(std::move(source)) {
   for (std::unique_ptr<Instance>& step : instance->steps()) steps.emplace_back(std::move(step));
 }
 
@@ -89,7 +95,8 @@ Executable FunctionState::Loaded::prepare(const Job& job, Backend& backend) {
   const Resources resources{backend.properties, backend.tuning,
                             instance->offered(backend.properties),
                             [&](const Variant& variant) { return kernel(variant)->max_threads; }};
-  Executable executable(instance->signature(), fault_tag);
+  Executable executable(instance->signature(),
+                        register_faults(instance->signature(), job.ragged.has_value()));
   executable.plan = make_plan(job, resources);
   for (const Launch& launch : executable.plan.launches) {
     executable.kernels.push_back(kernel(launch.variant));
@@ -103,6 +110,15 @@ FunctionState::Loaded& FunctionState::instance_for(std::span<const Argument> arg
   Loaded loaded(source_->instantiate(function_, types));
   sizing_inputs_ |= detail::sizing_inputs(loaded.instance->signature());
   return instances_.emplace(types, std::move(loaded)).first->second;
+}
+
+std::int64_t FunctionState::covered_length(std::span<const Argument> arguments,
+                                           const Options& options) {
+  std::unique_lock lock(compiling_);
+  const Signature& signature = instance_for(arguments).instance->signature();
+  lock.unlock();
+  check_offsets(signature, *options.offsets);
+  return read_covered_length(signature, options);
 }
 
 std::vector<const Signature*> FunctionState::Loaded::step_signatures() const {
@@ -155,17 +171,18 @@ std::optional<Streaming> FunctionState::plan_streaming(Loaded& loaded, const Bou
 }
 
 std::shared_ptr<const Prepared> FunctionState::prepare_anew(std::span<const Argument> arguments,
-                                                            const Options& options, Device device) {
+                                                            const Options& options, Device device,
+                                                            std::int64_t covered) {
   std::unique_lock lock(compiling_);
   Loaded& loaded = instance_for(arguments);
   Backend& backend = device.backend();
   const bool compiles = !loaded.instance->offered(backend.properties);
   auto prepared = std::make_shared<Prepared>();
   const Bound& bound = prepared->bound =
-      bind(loaded.instance->signature(), arguments, options, device, compiles);
+      bind(loaded.instance->signature(), arguments, options, device, compiles, covered);
   const bool in_steps = steps_pay(bound.job, loaded.step_signatures(), backend.properties);
   prepared->has_steps = !loaded.steps.empty();
-  prepared->streaming = plan_streaming(loaded, bound, in_steps, backend);
+  if (!options.offsets) prepared->streaming = plan_streaming(loaded, bound, in_steps, backend);
   if (const auto& streaming = prepared->streaming) {
     lock.unlock();
     std::vector<std::int64_t> offsets;

@@ -48,7 +48,6 @@ class FunctionState {
     [[nodiscard]] std::vector<const Signature*> step_signatures() const;
 
     std::unique_ptr<Instance> instance;
-    std::uint64_t fault_tag = 0;
     std::map<std::pair<Backend*, Variant>, std::shared_ptr<Kernel>> kernels;
     std::vector<Loaded> steps;
   };
@@ -60,7 +59,9 @@ class FunctionState {
   std::optional<Streaming> plan_streaming(Loaded& loaded, const Bound& bound, bool in_steps,
                                           Backend& backend);
   std::shared_ptr<const Prepared> prepare_anew(std::span<const Argument> arguments,
-                                               const Options& options, Device device);
+                                               const Options& options, Device device,
+                                               std::int64_t covered);
+  std::int64_t covered_length(std::span<const Argument> arguments, const Options& options);
 
   std::shared_ptr<KernelSource> source_;
   int function_;

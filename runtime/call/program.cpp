@@ -33,12 +33,13 @@ void Program::run_portion(std::size_t run, const Portion& portion,
   boost::container::small_vector<Binding, 8> own;
   for (const int array : part.signature.arrays) {
     Binding binding =
-        array < std::ssize(bindings)
+        array < steps.first_temporary
             ? bindings[array]
             : Binding{reinterpret_cast<std::uint64_t>(temporaries->address), &temporaries};
     binding.base += steps.runs[run].offsets[own.size()];
     own.push_back(binding);
   }
+  if (part.plan.ragged) own.push_back(bindings.back());
   backend.run(part, {own.data(), own.size()}, stream, portion);
 }
 

@@ -15,6 +15,14 @@ bool contains(const Dims& axes, std::int64_t axis) {
   return std::ranges::find(axes, axis) != axes.end();
 }
 
+Dims without(const Dims& dims, std::size_t place) {
+  Dims rest;
+  for (std::size_t i = 0; i < dims.size(); ++i) {
+    if (i != place) rest.push_back(dims[i]);
+  }
+  return rest;
+}
+
 Dims shape_of(const Argument& argument) {
   if (const AnyArray* array = argument.array()) return array->shape();
   return argument.list() != nullptr ? argument.list()->shape : Dims{};
@@ -22,8 +30,10 @@ Dims shape_of(const Argument& argument) {
 
 class Binder {
  public:
-  Binder(const Signature& signature, std::span<const Argument> arguments, const Options& options)
+  Binder(const Signature& signature, std::span<const Argument> arguments, const Options& options,
+         std::int64_t covered)
       : signature_(signature), arguments_(arguments), options_(options) {
+    shapes_.covered = covered;
     for (const Argument& argument : arguments)
       shapes_.operands.push_back({shape_of(argument), {}, {}});
   }
@@ -37,10 +47,12 @@ class Binder {
       loose.push_back(split_axes(input));
       bind_core(input);
     }
+    if (options_.offsets) add_row_axis(loose);
     broadcast(loose);
     for (int output = signature_.input_count; output < std::ssize(signature_.operands); ++output) {
       shapes_.operands.push_back(shape_result(output));
     }
+    if (options_.offsets) set_row_axis_apart();
     return std::move(shapes_);
   }
 
@@ -49,7 +61,9 @@ class Binder {
   void choose_axes() {
     const auto rank_above_one = [](const auto& operand) { return operand.core.size() > 1; };
     for (int input = 0; input < signature_.input_count; ++input) {
-      if (signature_.operands[input].core.empty()) continue;
+      const std::vector<Extent>& core = signature_.operands[input].core;
+      if (core.empty() || (options_.offsets && std::ranges::none_of(core, uses_first_dimension)))
+        continue;
       if (widest_ < 0 || rank_of(input) > rank_of(widest_)) widest_ = input;
     }
     const Axes& axis = options_.axis;
@@ -86,8 +100,8 @@ class Binder {
     }
 
     // A scalar parameter beside one-dimensional arrays has no other axes to line up with.
-    const bool follows_choice =
-        widest_ >= 0 && rank > 1 && (core_rank == 1 || rank == rank_of(widest_));
+    const bool follows_choice = widest_ >= 0 && rank > 1 &&
+                                (core_rank == 1 || (rank == rank_of(widest_) && !options_.offsets));
     Dims loose;
     if (!follows_choice) {
       for (int axis = 0; axis < rank - core_rank; ++axis) loose.push_back(axis);
@@ -149,11 +163,64 @@ class Binder {
     }
   }
 
+  [[nodiscard]] RaggedAxis ragged_axis_of(int operand) const {
+    if (!options_.offsets) return {};
+    if (const auto axis = ragged_axis(signature_.operands[operand], shapes_.dimensions))
+      return *axis;
+    throw Error(
+        fmt::format("offsets cannot cut {0}: it may have '{1}' on one axis only, as a whole "
+                    "multiple of {1} plus or minus a length",
+                    describe_operand(signature_, operand), signature_.dimensions[0].name));
+  }
+
+  [[nodiscard]] std::int64_t rows() const { return options_.offsets->size() - 1; }
+
+  /// The rows are a batch axis, in the place of the axis that they are cut from.
+  void add_row_axis(std::vector<Dims>& loose) {
+    after_rows_ = chosen_.empty() ? 0 : static_cast<std::size_t>(-1 - chosen_[chosen_.size() - 1]);
+    for (int input = 0; input < signature_.input_count; ++input) {
+      if (ragged_axis_of(input).axis < 0 || loose[input].size() <= after_rows_) continue;
+      Dims with_gap;
+      for (const std::int64_t axis : loose[input]) {
+        with_gap.push_back(axis);
+        if (with_gap.size() + after_rows_ == loose[input].size()) with_gap.push_back(-1);
+      }
+      loose[input] = with_gap;
+    }
+  }
+
+  [[nodiscard]] std::size_t row_place() const { return shapes_.batch.size() - 1 - after_rows_; }
+
+  void set_row_axis_apart() {
+    const std::size_t place = row_place();
+    for (Shapes::Operand& operand : shapes_.operands) {
+      operand.row_axis = operand.batch_axes[place];
+      operand.batch_axes = without(operand.batch_axes, place);
+    }
+    shapes_.batch = without(shapes_.batch, place);
+  }
+
+  /// The length of a result's axis on which the rows follow each other.
+  std::int64_t joined_length(const RaggedAxis& ragged, std::int64_t given) {
+    std::int64_t extra = 0;
+    std::int64_t length = 0;
+    bool overflows = __builtin_mul_overflow(ragged.extra, rows(), &extra);
+    if (shapes_.covered < 0)
+      shapes_.covered = std::max<std::int64_t>((given - extra) / ragged.scale, 0);
+    shapes_.covered = std::min(shapes_.covered, shapes_.dimensions[0]);
+    overflows = overflows || __builtin_mul_overflow(ragged.scale, shapes_.covered, &length) ||
+                __builtin_add_overflow(length, extra, &length);
+    if (overflows) throw Error("a dimension of a result overflows");
+    // The kernel finds the row that is too short.
+    return std::max<std::int64_t>(length, 0);
+  }
+
   void broadcast(const std::vector<Dims>& loose) {
-    std::size_t rank = 0;
+    std::size_t rank = options_.offsets ? after_rows_ + 1 : 0;
     for (const Dims& axes : loose) rank = std::max(rank, axes.size());
     std::vector<int> setter(rank);
     for (std::size_t axis = 0; axis < rank; ++axis) shapes_.batch.push_back(1);
+    if (options_.offsets) shapes_.batch[row_place()] = rows();
 
     for (int input = 0; input < signature_.input_count; ++input) {
       Shapes::Operand& operand = shapes_.operands[input];
@@ -162,6 +229,10 @@ class Binder {
         const std::int64_t own = axis < missing ? -1 : loose[input][axis - missing];
         const std::int64_t length = own < 0 ? 1 : operand.shape[own];
         operand.batch_axes.push_back(length == 1 ? -1 : own);
+        if (options_.offsets && axis == row_place() && length != 1 && length != rows()) {
+          throw Error(fmt::format("'{}' has shape {}, with {} where the offsets give {} rows",
+                                  name_of(input), to_string(operand.shape), length, rows()));
+        }
         if (length == 1 || length == shapes_.batch[axis]) continue;
         if (shapes_.batch[axis] != 1) {
           throw Error(
@@ -175,11 +246,13 @@ class Binder {
     }
   }
 
-  [[nodiscard]] Shapes::Operand shape_result(int output) const {
+  Shapes::Operand shape_result(int output) {
     const int number = output - signature_.input_count + 1;
+    const std::vector<Extent>& formulas = signature_.operands[output].core;
+    const RaggedAxis ragged = ragged_axis_of(output);
     Dims core;
-    for (const Extent& extent : signature_.operands[output].core) {
-      const auto length = extent.evaluate(shapes_.dimensions);
+    for (const Extent& extent : formulas) {
+      const auto length = std::ssize(core) == ragged.axis ? 1 : extent.evaluate(shapes_.dimensions);
       if (!length || *length < 0) {
         throw Error(fmt::format("a dimension of result {} {}", number,
                                 length ? fmt::format("would be negative ({})", *length)
@@ -188,7 +261,14 @@ class Binder {
       core.push_back(*length);
     }
 
-    Shapes::Operand result = arrange(core, signature_.operands[output].core);
+    if (ragged.axis >= 0) {
+      // An output array says how much the rows cover, and the kernel checks that.
+      const std::int64_t others = element_count(arrange(core, formulas, true).shape);
+      core[ragged.axis] = joined_length(ragged, options_.out.empty() || others == 0
+                                                    ? shapes_.dimensions[0]
+                                                    : options_.out[number - 1].size() / others);
+    }
+    Shapes::Operand result = arrange(core, formulas, ragged.axis >= 0);
     element_count(result.shape);
     if (!options_.out.empty() && options_.out[number - 1].shape() != result.shape) {
       throw Error(fmt::format("result {} has shape {}, but its output array has shape {}", number,
@@ -198,19 +278,20 @@ class Binder {
     return result;
   }
 
-  /// Puts a result's core axes among the batch axes.
-  [[nodiscard]] Shapes::Operand arrange(const Dims& core,
-                                        const std::vector<Extent>& formulas) const {
+  /// Puts a result's core axes among the batch axes. If it joins the rows, it has no axis for them.
+  [[nodiscard]] Shapes::Operand arrange(const Dims& core, const std::vector<Extent>& formulas,
+                                        bool joins_rows) const {
     Dims places;  // From the end.
     Dims lengths = core;
     for (std::int64_t axis = -std::ssize(core); axis < 0; ++axis) places.push_back(axis);
-    if (widest_ >= 0 && (!core.empty() || options_.keepdims)) {
+    if (widest_ >= 0 && (!core.empty() || (options_.keepdims && !options_.offsets))) {
       const Shapes::Operand& widest = shapes_.operands[widest_];
       places = chosen_;
       lengths = permuted(widest.shape, widest.core_axes[0]);
       if (core.empty()) {
         std::ranges::fill(lengths, 1);
-      } else if (formulas != signature_.operands[widest_].core) {
+      } else if (formulas != signature_.operands[widest_].core ||
+                 core[0] != element_count(lengths)) {
         // A row of another dimension cannot be folded back into several axes.
         places = {chosen_.empty() ? -1 : chosen_[0] + std::ssize(chosen_) - 1};
         lengths = core;
@@ -219,12 +300,17 @@ class Binder {
 
     Shapes::Operand result;
     Dims placed;
-    const std::int64_t rank = std::ssize(shapes_.batch) + std::ssize(places);
+    const std::int64_t rank = std::ssize(shapes_.batch) + std::ssize(places) - (joins_rows ? 1 : 0);
+    const auto skip_rows = [&] {
+      if (joins_rows && result.batch_axes.size() == row_place()) result.batch_axes.push_back(-1);
+    };
+    skip_rows();
     for (std::int64_t axis = 0; axis < rank; ++axis) {
       const bool is_core = contains(places, axis - rank);
       result.shape.push_back(is_core ? lengths[placed.size()]
                                      : shapes_.batch[result.batch_axes.size()]);
       (is_core ? placed : result.batch_axes).push_back(axis);
+      skip_rows();
     }
     if (core.size() == 1) {
       result.core_axes.push_back(placed);
@@ -247,13 +333,14 @@ class Binder {
   Shapes shapes_;
   int widest_ = -1;  // The array argument that `axis` counts in, if the function takes `axis`.
   Dims chosen_;      // Counted from the end, so negative; ascending.
+  std::size_t after_rows_ = 0;  // Batch axes after that of the ragged rows.
 };
 
 }  // namespace
 
 Shapes bind_shapes(const Signature& signature, std::span<const Argument> arguments,
-                   const Options& options) {
-  return Binder(signature, arguments, options).bind();
+                   const Options& options, std::int64_t covered) {
+  return Binder(signature, arguments, options, covered).bind();
 }
 
 }  // namespace vecc::detail

@@ -19,15 +19,18 @@ struct Shapes {
     Dims batch_axes;
     /// The operand's axes that make up each core axis, in C order.
     std::vector<Dims> core_axes;
+    std::int64_t row_axis = -1;  ///< With offsets, the axis on which it has something for each row.
   };
 
   Dims batch;
   std::vector<std::int64_t> dimensions;
   std::vector<Operand> operands;  ///< Inputs, then outputs.
+  std::int64_t covered = -1;  ///< The positions of the ragged rows that results hold, if any do.
 };
 
-/// Throws Error if the shapes do not suit the function, each other or `options.out`.
+/// Throws Error if the shapes do not suit the function, each other or `options.out`. `covered` is
+/// what read_covered_length gave.
 Shapes bind_shapes(const Signature& signature, std::span<const Argument> arguments,
-                   const Options& options);
+                   const Options& options, std::int64_t covered);
 
 }  // namespace vecc::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 namespace vecc::detail {
@@ -34,12 +35,14 @@ double guessed_rounds(const Signature& signature, const Job& job) {
 class Planner {
  public:
   Planner(const Job& job, std::span<const Signature* const> steps, const DeviceProperties& device)
-      : job_(job), steps_(steps), device_(device) {
+      : job_(job), steps_(steps), device_(device), is_ragged_(steps.size()) {
     for (const Job::Axis& axis : job.axes) chunk_.push_back(axis.extent);
     find_varying_axes();
+    if (job.ragged) find_ragged_steps();
   }
 
   [[nodiscard]] bool pays() const {
+    if (job_.ragged) return suit_ragged_rows();
     double cost = 0;
     double bytes = 0;
     for (std::size_t step = 0; step < steps_.size(); ++step) {
@@ -53,13 +56,14 @@ class Planner {
       }
       cost += launch_cost + (each * static_cast<double>(items_of(step)));
     }
-    return bytes <= most_memory_share * static_cast<double>(device_.memory_bytes) &&
+    return fit(bytes) &&
            cost < guessed_rounds(*job_.signature, job_) * static_cast<double>(job_.items());
   }
 
   Steps plan(const std::function<Executable(std::size_t, const Job&)>& prepare) {
-    if (!job_.ranges) choose_chunk();
+    if (!job_.ranges && !job_.ragged) choose_chunk();
     Steps steps;
+    steps.first_temporary = static_cast<int>(job_.operands.size());
     place_temporaries(steps);
     std::map<std::pair<std::size_t, Box>, std::shared_ptr<const Executable>> executables;
     std::vector<std::optional<Box>> done(steps_.size());
@@ -84,6 +88,63 @@ class Planner {
   [[nodiscard]] std::span<const Signature::Operand> temporaries_of(std::size_t step) const {
     return steps_[step]->outputs().first(step + 1 < steps_.size() ? steps_[step]->outputs().size()
                                                                   : 0);
+  }
+
+  /// Without its temporary a scan would take for ever, so it is better to run out of memory.
+  [[nodiscard]] bool fit(double bytes) const {
+    return bytes <= most_memory_share * static_cast<double>(device_.memory_bytes) ||
+           std::ranges::any_of(steps_.first(steps_.size() - 1),
+                               [](const Signature* step) { return !step->running.empty(); });
+  }
+
+  /// A step that has nothing to do with the ragged rows runs once for all of them.
+  void find_ragged_steps() {
+    std::vector<bool> by_row;
+    for (const Job::Operand& operand : job_.operands)
+      by_row.push_back(operand.row_stride != 0 || operand.position_stride != 0);
+    for (std::size_t step = 0; step < steps_.size(); ++step) {
+      const Signature& signature = *steps_[step];
+      is_ragged_[step] =
+          step + 1 == steps_.size() || signature.uses_first_dimension ||
+          std::ranges::any_of(std::span(signature.arrays).first(signature.input_count),
+                              [&](int array) { return by_row[array]; });
+      by_row.insert(by_row.end(), temporaries_of(step).size(), is_ragged_[step]);
+    }
+  }
+
+  /// The lengths of a temporary's core axes. Ragged rows follow each other on one of them, with a
+  /// position to spare, since a row whose extent is negative may still be read at its start.
+  [[nodiscard]] Box lengths_of(const Signature::Operand& temporary) const {
+    Box lengths;
+    for (const Extent& extent : temporary.core)
+      lengths.push_back(extent.evaluate(job_.dimensions).value_or(0));
+    if (const RaggedAxis cut = cut_of(temporary); cut.axis >= 0)
+      lengths[cut.axis] = (cut.scale * job_.dimensions[0]) + (cut.extra * job_.ragged->rows) + 1;
+    return lengths;
+  }
+
+  [[nodiscard]] RaggedAxis cut_of(const Signature::Operand& temporary) const {
+    RaggedAxis cut = job_.ragged ? *ragged_axis(temporary, job_.dimensions) : RaggedAxis{};
+    cut.extra = std::max<std::int64_t>(cut.extra, 0);
+    return cut;
+  }
+
+  /// Any one row may be long, so the steps run whenever their temporaries can be laid out.
+  [[nodiscard]] bool suit_ragged_rows() const {
+    double bytes = 0;
+    for (std::size_t step = 0; step < steps_.size(); ++step) {
+      for (const Signature::Operand& temporary : temporaries_of(step)) {
+        if (!ragged_axis(temporary, job_.dimensions)) return false;
+        double own = static_cast<double>(items_of(step)) * size_of(temporary.type);
+        for (const std::int64_t length : lengths_of(temporary)) {
+          if (length <= 0) return false;
+          own *= static_cast<double>(length);
+        }
+        const bool for_each_row = is_ragged_[step] && cut_of(temporary).axis < 0;
+        bytes += own * (for_each_row ? static_cast<double>(job_.ragged->rows) : 1);
+      }
+    }
+    return fit(bytes);
   }
 
   /// A step runs once for items that give it the same inputs.
@@ -136,11 +197,15 @@ class Planner {
         operand.offset =
             divide_up(steps.temporary_bytes, temporary_alignment) * temporary_alignment;
         std::int64_t bytes = size_of(temporary.type);
-        for (std::size_t axis = temporary.core.size(); axis-- > 0;) {
-          const std::int64_t length = *temporary.core[axis].evaluate(job_.dimensions);
-          operand.core_extents.insert(operand.core_extents.begin(), length);
+        operand.core_extents = lengths_of(temporary);
+        for (const std::int64_t length : operand.core_extents | std::views::reverse) {
           operand.core_strides.insert(operand.core_strides.begin(), bytes);
           bytes *= length;
+        }
+        if (const RaggedAxis cut = cut_of(temporary); cut.axis >= 0) {
+          operand.join_rows(cut);
+        } else if (is_ragged_[step]) {
+          operand.row_stride = std::exchange(bytes, bytes * job_.ragged->rows);
         }
         for (std::size_t axis = 0; axis < chunk_.size(); ++axis) {
           job_.axes[axis].strides.push_back(bytes * varies_[step][axis]);
@@ -155,6 +220,10 @@ class Planner {
   /// The job of the run's step for the chunk at `origin`. Fills in the run's offsets.
   Job job_at(const Box& origin, Steps::Run& run) const {
     Job job{steps_[run.step], job_.dimensions, {}, {}};
+    if (is_ragged_[run.step]) {
+      job.ragged = job_.ragged;
+      if (run.step + 1 < steps_.size()) job.ragged->covered = -1;
+    }
     for (std::size_t axis = 0; axis < chunk_.size(); ++axis) {
       const std::int64_t length = std::min(chunk_[axis], job_.axes[axis].extent - origin[axis]);
       job.axes.push_back({varies_[run.step][axis] != 0 ? length : 1, {}});
@@ -185,6 +254,7 @@ class Planner {
   Job job_;
   std::span<const Signature* const> steps_;
   const DeviceProperties& device_;
+  std::vector<bool> is_ragged_;  // For each step.
   Box chunk_;
   std::vector<Box> varies_;  // For each step: 1 on the axes along which its items differ, else 0.
 };

@@ -24,6 +24,7 @@ struct Steps {
   std::vector<std::int64_t> bytes_written;  ///< To temporaries, by one run of each step.
   std::int64_t temporary_bytes = 0;         ///< They share one allocation.
   std::int64_t chunks = 0;
+  int first_temporary = 0;  ///< See Signature::arrays.
 };
 
 /// Chunks of one job share a plan if this is the same: their shape and alignment.

@@ -139,6 +139,8 @@ class CpuBackend : public Backend {
       fill_parameters(executable, launch, bindings, workspace, slice.words);
       std::int64_t step = portion.progress ? launch.grid : launch.tiles;
       for_each_range(launch, portion, slice.words, [&] {
+        std::fill_n(scratch.data() + (launch.first_cleared / sizeof(std::uint64_t)),
+                    launch.cleared / sizeof(std::uint64_t), 0);
         for (std::int64_t first = 0, tiles = 0; first < launch.tiles; first += tiles) {
           tiles = std::min(step, launch.tiles - first);
           set_tiles(slice.words, first, first + tiles);

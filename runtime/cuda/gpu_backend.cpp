@@ -282,8 +282,9 @@ class GpuBackend : public Backend {
     GpuQueue& queue = *on.queue;
     if (executable.plan.scratch_bytes > 0) queue.scratch_carries_over = portion.end != 0;
     for (int i = 0; i < std::ssize(bindings); ++i) {
-      if (bindings[i].owner != nullptr)
-        before_use(*bindings[i].owner, on.queue, i >= executable.signature.input_count);
+      const bool writes =
+          i >= executable.signature.input_count && i < std::ssize(executable.signature.operands);
+      if (bindings[i].owner != nullptr) before_use(*bindings[i].owner, on.queue, writes);
     }
     const auto record = [&] { health_.launching(queue.id(), executable.signature.name); };
     const auto wait = [&] {

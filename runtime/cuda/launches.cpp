@@ -6,10 +6,10 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 
 #include "runtime/cuda/gpu_kernel.hpp"
-#include <chrono>
 
 namespace vecc::detail {
 namespace {
@@ -84,7 +84,7 @@ class Launcher {
       if (queue_.is_captured()) queue_.keep(call_.executable.kernels[i]);
       fill_parameters(call_.executable, launch, call_.bindings, workspace_, words_);
       goes_on = for_each_range(launch, call_.portion, words_, [&] {
-        return (is_clocked(i) ? run_by_clock(i) : run_in_slices(i)) &&
+        return clear_scratch(launch) && (is_clocked(i) ? run_by_clock(i) : run_in_slices(i)) &&
                !(heeds_faults_ && has_faulted());
       });
     }
@@ -101,8 +101,7 @@ class Launcher {
 
   /// The tiles that the device runs at once.
   [[nodiscard]] std::int64_t wave(std::size_t i) const {
-    return std::int64_t{resident_blocks_[i]} *
-           queue_.backend().properties.processors;
+    return std::int64_t{resident_blocks_[i]} * queue_.backend().properties.processors;
   }
 
   [[nodiscard]] bool is_clocked(std::size_t i) const {
@@ -152,6 +151,11 @@ class Launcher {
   bool succeeds(CUresult result) {
     result_ = result;
     return result == CUDA_SUCCESS;
+  }
+
+  bool clear_scratch(const Launch& launch) {
+    return launch.cleared == 0 || succeeds(driver_.fill(workspace_.scratch + launch.first_cleared,
+                                                        0, launch.cleared, queue_.handle()));
   }
 
   bool run_in_slices(std::size_t i) {

@@ -26,13 +26,23 @@ Registry& registry() {
 
 }  // namespace
 
-std::uint64_t register_faults(const Signature& signature) {
-  if (signature.fault_sites.empty()) return 0;
+std::uint64_t register_faults(const Signature& signature, bool ragged) {
+  if (signature.fault_sites.empty() && !ragged) return 0;
   Messages messages;
   for (const Signature::FaultSite& site : signature.fault_sites) {
     messages.emplace_back(
         fmt::format("{}: in '{}': {}", site.location, signature.name, site.message),
         site.value_is_unsigned);
+  }
+  if (ragged) {
+    // In the order of OffsetFault.
+    for (const char* problem :
+         {"is negative or past the end of the arrays", "is less than the one before it",
+          "ends a row that is so short that a result's dimension would be negative",
+          "ends the rows at another length than the output array has"}) {
+      messages.emplace_back(fmt::format("in '{}': offsets[{{}}] {}", signature.name, problem),
+                            false);
+    }
   }
   Registry& all = registry();
   const std::scoped_lock lock(all.mutex);

@@ -27,13 +27,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature::FaultSite, location, message, valu
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature, name, types, dimensions, operands,
                                                 input_count, phases, element_phases, element_axes,
                                                 fault_sites, cost, wide_cost, has_loops,
-                                                loops_are_counted, arrays, rounds)
+                                                loops_are_counted, arrays, rounds, running, serial,
+                                                uses_first_dimension)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant::Operand, access, stored, packed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Variant, schedule, lanes, groups, rank,
                                                 crosses_rows, splits, strides, whole_groups,
                                                 realigns, registers, team, clustered, spreads,
-                                                narrow, lookahead, ranges, clocked, operands,
-                                                dimensions)
+                                                narrow, lookahead, ranges, clocked, ragged, turn,
+                                                operands, dimensions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Image, kind, architecture, offset, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Kernel, entry, variant, images)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Instance, signature, kernels)
@@ -87,14 +88,16 @@ void check(const Variant& variant, const Signature& signature) {
   const auto is_small_power = [](int count) {
     return count <= 64 && count > 0 && std::has_single_bit(static_cast<unsigned>(count));
   };
-  require(variant.schedule <= Schedule::columns && is_small_power(variant.lanes) &&
-              is_small_power(variant.groups) && variant.rank >= 0 &&
-              (variant.team == any_team || variant.team == 1) && !stages_columns(variant) &&
-              (!variant.clustered || (variant.splits && stages_rows(variant))) &&
-              variant.rank <= ParameterLayout(signature).rank_capacity() &&
-              variant.operands.size() == signature.operands.size() &&
-              variant.dimensions.size() == signature.dimensions.size(),
-          "variant");
+  require(
+      variant.schedule <= Schedule::sorting && is_small_power(variant.turn) &&
+          (variant.ragged || variant.schedule != Schedule::sorting) &&
+          is_small_power(variant.lanes) && is_small_power(variant.groups) && variant.rank >= 0 &&
+          (variant.team == any_team || variant.team == 1) && !stages_columns(variant) &&
+          (!variant.clustered || (variant.splits && stages_rows(variant))) &&
+          std::max(variant.rank, 2) <= ParameterLayout(signature, variant.ragged).rank_capacity() &&
+          variant.operands.size() == signature.operands.size() &&
+          variant.dimensions.size() == signature.dimensions.size(),
+      "variant");
   require(!variant.ranges || (variant.splits && !stages_rows(variant)), "variant");
   for (const Signature::Operand& operand : signature.operands)
     require(std::ranges::max(operand.cut_axis) < std::ssize(operand.core), "axis");

@@ -42,7 +42,45 @@ enum class Word : std::uint8_t {
   // the first axis that a team walks.
   first_position = skew,
   end_position = staged,
+  // Where scans and loops keep their states, in bytes from `scratch`. Before it is what one range
+  // leaves for the next. From there on all starts as zeros: a counter of the tiles that have been
+  // taken, and then what each part tells the later ones.
+  running = column_length,
 };
+
+/// The room for that counter.
+inline constexpr int tile_counter_bytes = 16;
+/// Each half of a value that a part tells of has a word of its own, beside a mark that it is there.
+inline constexpr int told_value_bytes = 16;
+
+/// Ragged rows are run by size: the shortest in their own order, and the others from lists. Those
+/// of the last size are cut into parts.
+inline constexpr int row_sizes = 4;
+
+/// The words of a ragged variant, after those of the operands.
+// NOLINTNEXTLINE(readability-enum-initial-value)
+enum class RowWord : std::uint8_t {
+  offsets,  ///< Their address.
+  offset_stride,
+  offset_bytes,
+  rows,
+  covered,  ///< The positions that the outputs hold, from the first offset on; or -1 for any.
+  shifts,   ///< Whether those are fewer than the inputs', so that they count from there.
+  fewest,   ///< Positions in a row.
+  size,     ///< The one that this launch runs.
+  part_length,
+  longest,  ///< For each size.
+  /// For each size, where its list of rows starts, in bytes from `scratch`. The first size has
+  /// none, and there a word for each size starts as zero. The first becomes 1 if an offset is
+  /// bad. The others count rows in their high half, and parts in their low one.
+  list = longest + row_sizes,
+  first_parts = list + row_sizes,  ///< Where the lists end, and a word for each row of the last.
+  /// Then, for each operand: the bytes from one row to the next, and more for each position.
+  count,
+};
+
+/// The fault sites of a ragged call, after the function's own. The value is a place in the offsets.
+enum class OffsetFault : std::uint8_t { outside = 1, decreases, too_short, uncovered };
 
 /// It lies just before the tickets, and starts as zeros. A clocked variant uses it if it is given
 /// microseconds in the high half of `stage`. Its blocks then take their tiles in turn, and take
@@ -108,19 +146,25 @@ inline int exchange_bytes(const Signature& signature, const Variant& variant) {
 /// and axes go from the fastest.
 class ParameterLayout {
  public:
-  explicit ParameterLayout(const Signature& signature)
+  explicit ParameterLayout(const Signature& signature, bool ragged = false)
       : axes_(dimension(static_cast<int>(signature.dimensions.size()))) {
     for (const Signature::Operand& operand : signature.operands) {
       operands_.push_back(axes_);
       axes_ += 2 + static_cast<int>(operand.core.size());
     }
+    operands_.push_back(axes_);
+    if (ragged) axes_ = row_stride(operand_count());
   }
 
   static int dimension(int index) { return static_cast<int>(Word::count) + index; }
+  /// One past the last operand is the offsets.
   [[nodiscard]] int base(int operand) const { return operands_[operand]; }
   [[nodiscard]] int access(int operand) const { return base(operand) + 1; }
   [[nodiscard]] int core_stride(int operand, int axis) const { return base(operand) + 2 + axis; }
-  [[nodiscard]] int axis_words() const { return 2 + static_cast<int>(operands_.size()); }
+  [[nodiscard]] int row(RowWord word) const { return operands_.back() + static_cast<int>(word); }
+  [[nodiscard]] int row_stride(int operand) const { return row(RowWord::count) + (2 * operand); }
+  [[nodiscard]] int position_stride(int operand) const { return row_stride(operand) + 1; }
+  [[nodiscard]] int axis_words() const { return 2 + operand_count(); }
   [[nodiscard]] int extent(int axis) const { return axes_ + (axis * axis_words()); }
   [[nodiscard]] int magic(int axis) const { return extent(axis) + 1; }
   [[nodiscard]] int stride(int axis, int operand) const { return extent(axis) + 2 + operand; }
@@ -134,6 +178,8 @@ class ParameterLayout {
   }
 
  private:
+  [[nodiscard]] int operand_count() const { return static_cast<int>(operands_.size()) - 1; }
+
   std::vector<int> operands_;
   int axes_;
 };

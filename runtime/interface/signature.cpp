@@ -22,6 +22,25 @@ std::optional<std::int64_t> apply(Extent::Kind kind, std::int64_t a, std::int64_
   return failed ? std::nullopt : std::optional(result);
 }
 
+/// In the first dimension. The formula must be well formed.
+bool is_linear(const Extent& extent) {
+  std::vector<bool> varies;
+  for (const Extent::Term& term : extent.terms) {
+    if (term.kind == Extent::Kind::constant || term.kind == Extent::Kind::dimension) {
+      varies.push_back(term.kind == Extent::Kind::dimension && term.value == 0);
+      continue;
+    }
+    const bool right = varies.back();
+    varies.pop_back();
+    const bool either = varies.back() || right;
+    if (term.kind == Extent::Kind::multiply ? varies.back() && right
+                                            : either && term.kind > Extent::Kind::multiply)
+      return false;
+    varies.back() = either;
+  }
+  return true;
+}
+
 }  // namespace
 
 std::optional<std::int64_t> Extent::evaluate(std::span<const std::int64_t> dimensions) const {
@@ -41,6 +60,29 @@ std::optional<std::int64_t> Extent::evaluate(std::span<const std::int64_t> dimen
     }
   }
   return stack.size() == 1 ? std::optional(stack.back()) : std::nullopt;
+}
+
+bool uses_first_dimension(const Extent& extent) {
+  return std::ranges::count(extent.terms, Extent::Term{Extent::Kind::dimension, 0}) > 0;
+}
+
+std::optional<RaggedAxis> ragged_axis(const Signature::Operand& operand,
+                                      std::vector<std::int64_t> dimensions) {
+  RaggedAxis found;
+  for (int axis = 0; axis < std::ssize(operand.core); ++axis) {
+    const Extent& extent = operand.core[axis];
+    if (!uses_first_dimension(extent)) continue;
+    const auto at = [&](std::int64_t length) {
+      dimensions[0] = length;
+      return extent.evaluate(dimensions);
+    };
+    const auto extra = at(0);
+    const auto scale =
+        extra && at(1) ? apply(Extent::Kind::subtract, *at(1), *extra) : std::nullopt;
+    if (found.axis >= 0 || !scale || *scale < 1 || !is_linear(extent)) return std::nullopt;
+    found = {axis, *scale, *extra};
+  }
+  return found;
 }
 
 double product_of(std::span<const Extent> factors, std::span<const std::int64_t> dimensions,

@@ -106,7 +106,12 @@ struct Signature {
   /// In a function whose array results have one shape, the reductions that depend on nothing but
   /// the position along some of its axes. They can run as phases too, after the others.
   std::vector<Phase> element_phases;
-  std::vector<int> element_axes;       ///< Those axes, ascending.
+  /// Those axes, ascending. With `running` values, all but the axis that they run along.
+  std::vector<int> element_axes;
+  /// The states of the scans and loops that are carried along the array results.
+  std::vector<DType> running;
+  bool serial = false;  ///< Some of those are loops, so one thread takes a whole item.
+  bool uses_first_dimension = false;
   std::vector<FaultSite> fault_sites;  ///< Site n is entry n - 1. Empty if it cannot fault.
   int cost = 0;            ///< Rough instructions for one element, with each loop's body once.
   int wide_cost = 0;       ///< Of those, the ones in f64.
@@ -126,6 +131,19 @@ struct Signature {
     return std::span(operands).subspan(static_cast<std::size_t>(input_count));
   }
 };
+
+/// The core axis on which ragged rows of an operand follow each other. A row whose first dimension
+/// is n takes `scale * n + extra` positions of it.
+struct RaggedAxis {
+  int axis = -1;  ///< If the operand does not have that dimension.
+  std::int64_t scale = 0;
+  std::int64_t extra = 0;
+};
+
+bool uses_first_dimension(const Extent& extent);
+/// Nothing if the operand has that dimension twice, or in a formula of another form.
+std::optional<RaggedAxis> ragged_axis(const Signature::Operand& operand,
+                                      std::vector<std::int64_t> dimensions);
 
 /// The product of the lengths that are not negative. An empty formula stands for `if_unknown`.
 double product_of(std::span<const Extent> factors, std::span<const std::int64_t> dimensions,

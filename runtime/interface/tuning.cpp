@@ -6,8 +6,6 @@
 namespace vecc::detail {
 namespace {
 
-constexpr int costliest_light_body = 64;
-
 /// Whether each step of the variant's innermost loop touches new elements of the operand.
 bool is_streamed(const Signature& signature, const Variant& variant, std::size_t operand) {
   const Access access = variant.operands[operand].access;
@@ -23,6 +21,51 @@ int affordable_copies(const Signature& signature, const Tuning& tuning) {
   return floor_power_of_two(tuning.unrolled_cost / std::max(signature.cost, 1));
 }
 
+/// Of one position: in the streamed inputs, or in the outputs if that is more.
+int running_element_bytes(const Signature& signature, const Variant& variant) {
+  std::array bytes{0, 0};
+  for (int i = 0; i < std::ssize(variant.operands); ++i) {
+    if (is_streamed(signature, variant, i))
+      bytes[i < signature.input_count ? 0 : 1] += size_of(variant.operands[i].stored);
+  }
+  return std::max({bytes[0], bytes[1], 1});
+}
+
+/// Left alone, the assembler spends registers that more threads would use better.
+int register_limit(const Signature& signature, const Variant& variant, const Tuning& tuning) {
+  if (!tuning.gpu || !needs_team(signature) || signature.has_loops ||
+      signature.cost > costliest_light_body)
+    return 0;
+  if (carries(signature, variant)) return knob("REG", 0);
+  int loads = 0;
+  for (int i = 0; i < signature.input_count; ++i) {
+    if (is_streamed(signature, variant, i))
+      loads += std::max(variant.lanes * size_of(variant.operands[i].stored) / 4, 1);
+  }
+  // A total of two registers, and a partial of about one.
+  const int states = 3 * largest_state(signature, variant) *
+                     (variant.schedule == Schedule::columns ? variant.lanes : 1);
+  const int needed = (loads * variant.groups) + states + tuning.spare_registers;
+  for (const int limit : {48, 64, 80, 128}) {
+    if (needed <= limit) return limit;
+  }
+  return 0;
+}
+
+int best_lookahead(const Signature& signature, const Variant& variant, const Tuning& tuning) {
+  if (!tuning.gpu || !needs_team(signature) || signature.has_loops) return 0;
+  if (variant.spreads && variant.rank == any_rank) return 0;
+  if (carries(signature, variant) && !stages_rows(variant)) return knob("AHEAD", 0);
+  if (stages_rows(variant) || stages_columns(variant)) return tuning.staged_kib_ahead;
+  // It costs a light body 3%. A heavy one spends too long between its loads without it.
+  int bytes = 0;
+  for (int i = 0; i < signature.input_count; ++i) {
+    if (is_streamed(signature, variant, i)) bytes += size_of(variant.operands[i].stored);
+  }
+  const bool heavy = bytes < 4 || has_large_state(signature, variant);
+  return heavy && passes(signature, variant) == 1 && variant.role != Role::writes ? 1 : 0;
+}
+
 }  // namespace
 
 Tuning Tuning::for_cpu(int vector_bytes) {
@@ -35,6 +78,10 @@ Tuning Tuning::for_cpu(int vector_bytes) {
   tuning.unrolled_cost = 128;
   tuning.longest_thread_row = vector_bytes / 4;
   tuning.blocks_per_processor = 4;
+  tuning.running_threads = tuning.running_slots = tuning.running_blocks_per_processor = 1;
+  tuning.ragged_rows = {{{32, 1}, {1024, 1}, {32'768, 1}}};
+  tuning.ragged_columns = {{{256, 1}, {4096, 1}, {4096, 1}}};
+  tuning.rounds_in_a_part = 512;
   tuning.longest_thread_work = 1 << 28;
   return tuning;
 }
@@ -102,6 +149,12 @@ int best_groups(const Signature& signature, const Variant& variant, const Tuning
   if (stages_rows(variant) || stages_columns(variant)) {
     wanted /= 2;  // Shared memory is near.
     most = std::min(most, has_large_state(signature, variant) || variant.team == 1 ? 4 : 8);
+  } else if (carries(signature, variant)) {
+    wanted = tuning.running_bytes;
+    bytes = running_element_bytes(signature, variant) * variant.lanes;
+    // A thread's lanes are steps of one run, each with its own copy of the body.
+    if (variant.schedule == Schedule::rows)
+      most = std::min(most, affordable_copies(signature, tuning) / variant.lanes);
   } else if (variant.role == Role::writes) {
     wanted = tuning.map_bytes_in_flight;
   } else if (tuning.gpu && (has_large_state(signature, variant) ||
@@ -118,7 +171,7 @@ int best_groups(const Signature& signature, const Variant& variant, const Tuning
   } else if (variant.schedule == Schedule::map) {
     most = std::min(most, variant.lanes == 1 ? 8 : 4);
   } else if (variant.schedule == Schedule::rows) {
-    if (tuning.gpu || is_ordered(signature))
+    if (tuning.gpu || is_ordered(signature) || carries(signature, variant))
       most = std::min(most, max_partial_elements / variant.lanes);
   }
   const std::int64_t enough = ceiling_power_of_two((wanted + bytes - 1) / bytes);
@@ -126,132 +179,37 @@ int best_groups(const Signature& signature, const Variant& variant, const Tuning
       {static_cast<int>(enough), most, needs_team(signature) ? max_partial_elements : 16}));
 }
 
-int register_limit(const Signature& signature, const Variant& variant, const Tuning& tuning) {
-  if (!tuning.gpu || !needs_team(signature) || signature.has_loops ||
-      signature.cost > costliest_light_body)
-    return 0;
-  int loads = 0;
-  for (int i = 0; i < signature.input_count; ++i) {
-    if (is_streamed(signature, variant, i))
-      loads += std::max(variant.lanes * size_of(variant.operands[i].stored) / 4, 1);
-  }
-  // A total of two registers, and a partial of about one.
-  const int states = 3 * largest_state(signature, variant) *
-                     (variant.schedule == Schedule::columns ? variant.lanes : 1);
-  const int needed = (loads * variant.groups) + states + tuning.spare_registers;
-  for (const int limit : {48, 64, 80, 128}) {
-    if (needed <= limit) return limit;
-  }
-  return 0;
-}
-
 bool has_large_state(const Signature& signature, const Variant& variant) {
   return largest_state(signature, variant) > 2;
 }
 
-int best_lookahead(const Signature& signature, const Variant& variant, const Tuning& tuning) {
-  if (!tuning.gpu || !needs_team(signature) || signature.has_loops) return 0;
-  if (stages_rows(variant) || stages_columns(variant)) return tuning.staged_kib_ahead;
-  // It costs a light body 3%. A heavy one spends too long between its loads without it.
-  int bytes = 0;
-  for (int i = 0; i < signature.input_count; ++i) {
-    if (is_streamed(signature, variant, i)) bytes += size_of(variant.operands[i].stored);
-  }
-  const bool heavy = bytes < 4 || has_large_state(signature, variant);
-  return heavy && passes(signature, variant) == 1 && variant.role != Role::writes ? 1 : 0;
+int best_turn(const Signature& signature, const Variant& variant, const Tuning& tuning) {
+  if (!tuning.gpu || !carries(signature, variant) || variant.schedule != Schedule::rows ||
+      stages_rows(variant))
+    return 1;
+  // Only a regular row of another item is simple to find.
+  if (takes_one_thread(signature, variant.ragged) && (variant.ragged || variant.spreads)) return 1;
+  const int most = variant.ragged ? tuning.ragged_rows[0].team : 8;
+  return floor_power_of_two(std::min(
+      {tuning.turned_bytes / (variant.lanes > 1 ? tuning.vector_bytes : 4), variant.groups, most}));
+}
+
+void complete(Variant& variant, const Signature& signature, const Tuning& tuning) {
+  variant.registers = register_limit(signature, variant, tuning);
+  variant.lookahead = best_lookahead(signature, variant, tuning);
+  variant.turn = best_turn(signature, variant, tuning);
+  variant.clocked = tuning.gpu && (variant.ragged || !has_known_work(signature));
+}
+
+Variant sorting_variant(const Signature& signature) {
+  Variant variant = general_variant(signature, Schedule::sorting);
+  variant.groups = 8;
+  variant.rank = variant.team = 1;
+  variant.splits = false;
+  variant.ragged = true;
+  return variant;
 }
 
 bool can_realign(const Signature& signature) { return !is_ordered(signature); }
-
-std::vector<Variant> standard_variants(const Signature& signature, const Tuning& tuning) {
-  std::vector<Variant> variants;
-  const auto add = [&](Variant variant, bool wide) {
-    variant.lanes = wide ? widest_lanes(signature, variant, tuning) : 1;
-    variant.groups = best_groups(signature, variant, tuning);
-    variant.registers = register_limit(signature, variant, tuning);
-    variant.lookahead = variant.spreads ? 0 : best_lookahead(signature, variant, tuning);
-    variant.ranges = variant.splits && !variant.clustered;
-    variant.clocked = tuning.gpu && !has_known_work(signature);
-    variant.strides = !tuning.gpu || variants.empty();
-    if (variant.groups > 0 && std::ranges::find(variants, variant) == variants.end()) {
-      variants.push_back(std::move(variant));
-    }
-  };
-
-  if (needs_team(signature)) {
-    // Beside a general variant with one lane, the wide one can be sure of its rows.
-    const auto with_rows = [&](Schedule schedule, Access access) {
-      Variant variant = general_variant(signature, schedule);
-      for (std::size_t i = 0; i < variant.operands.size(); ++i) {
-        if (!signature.operands[i].core.empty()) variant.operands[i].access = access;
-      }
-      return variant;
-    };
-    for (const Schedule schedule : {Schedule::rows, Schedule::columns}) {
-      add(general_variant(signature, schedule), !tuning.gpu);
-      Variant wide = with_rows(schedule, Access::wide);
-      wide.whole_groups = schedule == Schedule::columns;
-      wide.realigns = schedule == Schedule::rows && can_realign(signature) &&
-                      has_core_operands(signature) &&
-                      std::ranges::all_of(signature.operands, [&](const auto& operand) {
-                        return operand.core.empty() ||
-                               (operand.core.size() == 1 &&
-                                size_of(operand.type) * widest_lanes(signature, wide, tuning) ==
-                                    tuning.vector_bytes);
-                      });
-      if (tuning.gpu && widest_lanes(signature, wide, tuning) > 1) add(wide, true);
-    }
-    if (!signature.element_phases.empty()) {
-      for (const Schedule schedule : {Schedule::columns, Schedule::rows}) {
-        Variant spread = general_variant(signature, schedule);
-        spread.spreads = true;
-        add(spread, false);
-      }
-    }
-    Variant staged = with_rows(Schedule::rows, Access::staged);
-    staged.rank = 1;
-    staged.splits = false;
-    for (Variant::Operand& operand : staged.operands)
-      operand.packed = operand.access == Access::staged;
-    staged.narrow = true;
-    if (!tuning.gpu || !stages_rows(staged)) return variants;
-    add(staged, true);
-    add(staged, false);
-    Variant short_rows = staged;
-    short_rows.team = 1;
-    add(short_rows, false);
-
-    // A large team writes whole cache lines by itself.
-    for (Variant::Operand& output : staged.operands | std::views::drop(signature.input_count)) {
-      if (output.access == Access::staged) output.access = Access::wide;
-    }
-    if (stages_rows(staged)) add(staged, true);
-    staged.splits = staged.clustered = true;
-    const auto suits_a_cluster = [&](int input) {
-      return signature.operands[input].core.empty() || splits_with_its_row(signature, input);
-    };
-    if (tuning.clusters && stages_rows(staged) && passes(signature, staged) > 1 &&
-        std::ranges::all_of(std::views::iota(0, signature.input_count), suits_a_cluster))
-      add(staged, true);
-    return variants;
-  }
-  const Variant general = general_variant(signature, Schedule::map);
-  add(general, true);
-  Variant flat = general;
-  flat.rank = 1;
-  add(flat, true);
-  if (has_core_operands(signature)) return variants;
-  if (tuning.gpu && signature.cost > costliest_light_body) {
-    // A heavy body has no registers or instructions to spare for choosing its accesses.
-    for (Variant::Operand& operand : flat.operands) operand.access = Access::wide;
-    add(flat, true);
-  }
-
-  Variant crossing = general;
-  crossing.crosses_rows = true;
-  if (variants.front().lanes > 1) add(crossing, true);
-  if (tuning.gpu) add(general_variant(signature, Schedule::transposed), false);
-  return variants;
-}
 
 }  // namespace vecc::detail

@@ -4,14 +4,22 @@
 // them. The planner and the ahead-of-time compiler read the same ones.
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <concepts>
 #include <cstdint>
+#include <cstdlib>
 #include <vector>
 
+#include "runtime/interface/parameters.hpp"
 #include "runtime/interface/variant.hpp"
 
 namespace vecc::detail {
+
+inline int knob(const char* name, int usual) {
+  const char* text = std::getenv((std::string("K_") + name).c_str());
+  return text ? std::atoi(text) : usual;
+}
 
 /// The defaults are for GPUs, and were measured on an H100.
 struct Tuning {
@@ -52,6 +60,26 @@ struct Tuning {
   int longest_staged_column =
       128;  ///< Up to here, a large state stages columns that it reads once.
 
+  int running_bytes =
+      knob("RB", 128);  ///< In the run that a thread takes of a scan or loop, each round.
+  int running_threads = knob("RT", 256);
+  int running_slots =
+      knob("RS", 16);  ///< Groups of items side by side in a block that scans columns.
+  int turned_bytes = knob("TB", 64);  ///< Of a run, that threads side by side load together.
+  /// Short of this many blocks of items for each processor, a scan's rows are cut into parts.
+  int running_blocks_per_processor = 8;
+
+  struct RowSize {
+    std::int64_t longest;
+    int team;
+  };
+  /// All but the last size of ragged rows, where lanes run along them...
+  std::array<RowSize, row_sizes - 1> ragged_rows{
+      {{knob("L0", 64), knob("T0", 4)}, {knob("L1", 512), knob("T1", 8)}, {knob("L2", 8192), 32}}};
+  /// ...and where they take adjacent items.
+  std::array<RowSize, row_sizes - 1> ragged_columns{{{256, 1}, {256, 1}, {256, 1}}};
+  int rounds_in_a_part = knob("PR", 4);  ///< Of a ragged row, and on a CPU of a scan.
+
   int staged_kib_ahead = 4096;  ///< Twice as far, and the cache has lost it again.
 
   /// Rough instructions for a thread in one tile. Longer rows are walked in ranges, so that a
@@ -65,6 +93,9 @@ struct Tuning {
 
   static Tuning for_cpu(int vector_bytes);
 };
+
+/// Rough instructions for one element, up to which a body leaves registers to spare.
+inline constexpr int costliest_light_body = 64;
 
 /// The shared memory that every GPU gives a block without being asked.
 inline constexpr int portable_shared_bytes = 48 * 1024;
@@ -85,18 +116,17 @@ int widest_lanes(const Signature& signature, const Variant& variant, const Tunin
 /// The groups that keep enough loads in flight, given the variant's lanes and accesses.
 /// 0 if a transposed variant cannot fit its tiles in shared memory.
 int best_groups(const Signature& signature, const Variant& variant, const Tuning& tuning);
-/// Left alone, the assembler spends registers that more threads would use better.
-int register_limit(const Signature& signature, const Variant& variant, const Tuning& tuning);
+/// Sets what follows from the variant's schedule, lanes, groups and accesses.
+void complete(Variant& variant, const Signature& signature, const Tuning& tuning);
 /// Whether a phase's state takes many registers, and much arithmetic to merge.
 bool has_large_state(const Signature& signature, const Variant& variant);
-/// The variant's `lookahead`.
-int best_lookahead(const Signature& signature, const Variant& variant, const Tuning& tuning);
+/// The variant's `turn`, where a team may be as large as it likes.
+int best_turn(const Signature& signature, const Variant& variant, const Tuning& tuning);
+/// The kernel that starts a ragged call.
+Variant sorting_variant(const Signature& signature);
 /// Whether the function's rows can be walked in wide groups from any address.
 bool can_realign(const Signature& signature);
 /// Bytes of shared memory for each element of a transposed tile.
 int staged_bytes(const Signature& signature, const Variant& variant);
-
-/// What is compiled ahead of time. The first is right for every call and any grid.
-std::vector<Variant> standard_variants(const Signature& signature, const Tuning& tuning);
 
 }  // namespace vecc::detail

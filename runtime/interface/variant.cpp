@@ -20,7 +20,7 @@ bool any_is_staged(const Variant& variant) {
 }  // namespace
 
 const char* name_of(Schedule schedule) {
-  constexpr std::array names{"map", "transposed", "rows", "columns"};
+  constexpr std::array names{"map", "transposed", "rows", "columns", "sorting"};
   return names.at(static_cast<std::size_t>(schedule));
 }
 
@@ -52,6 +52,8 @@ std::string to_string(const Variant& variant) {
     text += variant.role == Role::reduces ? ", reducing" : ", writing";
   if (variant.slots > 0) text += fmt::format(", {} a block", variant.slots);
   if (variant.chunk > 0) text += fmt::format(", {}-byte copies", variant.chunk);
+  if (variant.ragged) text += ", ragged";
+  if (variant.turn > 1) text += fmt::format(", turned among {}", variant.turn);
   if (variant.ranges) text += ", in ranges";
   if (variant.clocked) text += ", clocked";
   if (variant.narrow) text += ", 32-bit positions";
@@ -99,13 +101,36 @@ bool walks_results(const Signature& signature, const Variant& variant) {
                              [&](const auto& output) { return output.core.size() > spread; });
 }
 
+bool carries(const Signature& signature, const Variant& variant) {
+  return !signature.running.empty() && variant.role != Role::reduces;
+}
+
+bool must_spread(const Signature& signature) {
+  return !signature.running.empty() && !signature.element_axes.empty();
+}
+
+bool spreads_when_ragged(const Signature& signature) {
+  const auto is_ragged = [&](int axis) {
+    return std::ranges::any_of(signature.outputs(), [&](const Signature::Operand& output) {
+      return axis < std::ssize(output.core) && uses_first_dimension(output.core[axis]);
+    });
+  };
+  return !signature.element_axes.empty() && std::ranges::none_of(signature.element_axes, is_ragged);
+}
+
+bool takes_one_thread(const Signature& signature, bool ragged) {
+  // Rows with different numbers of lines to scan could not shuffle together.
+  const bool has_own_lines = must_spread(signature) && !spreads_when_ragged(signature);
+  return signature.serial || (ragged && (!needs_team(signature) || has_own_lines));
+}
+
 int passes(const Signature& signature, const Variant& variant) {
   return static_cast<int>(phases_of(signature, variant).size()) +
          (walks_results(signature, variant) ? 1 : 0);
 }
 
 int largest_state(const Signature& signature, const Variant& variant) {
-  std::size_t most = 0;
+  std::size_t most = carries(signature, variant) ? signature.running.size() : 0;
   for (const Signature::Phase& phase : phases_of(signature, variant))
     most = std::max(most, phase.state.size());
   return static_cast<int>(most);

@@ -15,6 +15,7 @@ enum class Schedule : std::uint8_t {
   transposed,  ///< A map whose inputs cross shared memory, since their fast axes differ.
   rows,        ///< A team shares an item, and lanes take adjacent core positions.
   columns,     ///< A team shares its items, and lanes take adjacent items.
+  sorting,     ///< Checks the offsets of ragged rows, and lists the longer rows by their size.
 };
 
 /// How the lanes of one group reach an operand. The numbers are part of the kernel interface.
@@ -74,6 +75,9 @@ struct Variant {
   bool narrow = false;     ///< No row is longer than longest_narrow_row.
   bool ranges = false;     ///< A launch can run one pass over a range of positions; see Word.
   bool clocked = false;    ///< Its blocks can stop taking tiles when their time is up; see Word.
+  bool ragged = false;     ///< Each item has its own first dimension; see RowWord.
+  /// Threads side by side that load and store each other's runs of a scan or loop together.
+  int turn = 1;
   Role role = Role::both;
   int slots = 0;  ///< With staged columns, the teams in a block...
   int chunk = 0;  ///< ...and the bytes that a thread copies at once.
@@ -100,9 +104,17 @@ bool splits_with_its_row(const Signature& signature, int operand);
 std::vector<Signature::Phase> phases_of(const Signature& signature, const Variant& variant);
 /// Whether a team walks along an array result, and not just to one element of it.
 bool walks_results(const Signature& signature, const Variant& variant);
+/// Whether the variant carries scans or loops along the array results.
+bool carries(const Signature& signature, const Variant& variant);
+/// Whether those run along one axis of several, so that the others need teams of their own.
+bool must_spread(const Signature& signature);
+/// Whether the element axes are alike for all ragged rows.
+bool spreads_when_ragged(const Signature& signature);
+/// Whether a team cannot share an item.
+bool takes_one_thread(const Signature& signature, bool ragged);
 /// The passes over its row that an item takes.
 int passes(const Signature& signature, const Variant& variant);
-/// The values in the state of the largest of them.
+/// The values in the state of the largest of them, or that the variant carries.
 int largest_state(const Signature& signature, const Variant& variant);
 /// The values in all of their states.
 int state_values(const Signature& signature, const Variant& variant);

@@ -28,12 +28,22 @@ bool is_aligned(const Job& job, const Variant& variant, int index, const Tuning&
   const auto keeps_alignment = [&](std::int64_t bytes, std::int64_t extent) {
     return extent <= 1 || bytes % std::min(variant.lanes * size, max_alignment) == 0;
   };
+  // A ragged row starts anywhere.
+  const Job::Operand none;
+  const Job::Operand& model = variant.realigns ? job.operands[job.lead()] : none;
+  const bool shifts = job.shifts_outputs() && index >= job.signature->input_count;
+  if (!keeps_alignment(operand.row_stride - model.row_stride, 2) ||
+      !keeps_alignment(operand.position_stride - model.position_stride, 2) ||
+      (shifts && !keeps_alignment(operand.position_stride, 2)))
+    return false;
   if (variant.realigns) {
     const int lead = job.lead();
     const auto in_step = [&](const Job::Axis& axis) {
       return keeps_alignment(axis.strides[index] - axis.strides[lead], axis.extent);
     };
-    return operand.core_extents.size() == 1 && size == size_of(job.operands[lead].stored) &&
+    const bool lead_shifts = job.shifts_outputs() && lead >= job.signature->input_count;
+    return !lead_shifts && operand.core_extents.size() == 1 &&
+           size == size_of(job.operands[lead].stored) &&
            keeps_alignment(first_address(operand) - first_address(job.operands[lead]), 2) &&
            std::ranges::all_of(job.axes, in_step);
   }
@@ -110,6 +120,10 @@ bool can_stage(const Job& job, int index) {
 
 bool serves(const Variant& variant, const Job& job, const Tuning& tuning) {
   if (variant.rank != any_rank && variant.rank != job.rank()) return false;
+  if (variant.ragged != job.ragged.has_value() || variant.schedule == Schedule::sorting)
+    return false;
+  // A scan's first group may only be cut short at the start of its row.
+  if (job.ranges && variant.realigns && carries(*job.signature, variant)) return false;
   if (variant.schedule == Schedule::transposed && job.rank() < 2) return false;
   if (variant.whole_groups && job.axes[0].extent % variant.lanes != 0) return false;
   if (variant.crosses_rows && job.rank() < 2) return false;

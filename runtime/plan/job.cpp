@@ -55,6 +55,7 @@ std::int64_t Job::bytes(int operand) const {
   const Operand& array = operands[operand];
   std::int64_t count = array.by_value || items() == 0 ? 0 : size_of(array.stored);
   for (const Axis& axis : axes) count *= axis.strides[operand] == 0 ? 1 : axis.extent;
+  if (array.row_stride != 0 && array.position_stride == 0) count *= ragged->rows;
   for (std::size_t i = 0; i < array.core_extents.size(); ++i) {
     count *= array.core_strides[i] == 0 ? 1 : array.core_extents[i];
   }
@@ -107,7 +108,9 @@ Job simplified(Job job) {
 
 std::vector<Job> cut_into_boxes(const Job& job) {
   std::vector<Job> boxes;
-  if (job.items() > 0) cut(simplified(job), ParameterLayout(*job.signature).rank_capacity(), boxes);
+  if (job.items() > 0)
+    cut(simplified(job), ParameterLayout(*job.signature, job.ragged.has_value()).rank_capacity(),
+        boxes);
   return boxes;
 }
 

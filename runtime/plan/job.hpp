@@ -26,7 +26,15 @@ struct Job {
     std::int64_t offset = 0;        ///< Of the first item from that address.
     std::vector<std::int64_t> core_extents;
     std::vector<std::int64_t> core_strides;
+    /// From one ragged row to the next: this, and `position_stride` for each position of the first.
+    std::int64_t row_stride = 0;
+    std::int64_t position_stride = 0;
 
+    /// Lets the ragged rows follow each other on a core axis.
+    void join_rows(const RaggedAxis& cut) {
+      row_stride = cut.extra * core_strides[cut.axis];
+      position_stride = cut.scale * core_strides[cut.axis];
+    }
     /// In one item.
     [[nodiscard]] std::int64_t elements() const;
   };
@@ -42,6 +50,16 @@ struct Job {
     std::int64_t only = 0;    ///< Unless it is 0, passes of other lengths are walked whole.
   };
 
+  /// Offsets cut the first dimension into rows. Each is an item, and `axes` has the other batch
+  /// axes. Dimensions and core extents count all rows together.
+  struct Ragged {
+    std::int64_t rows = 0;
+    std::int64_t offset_stride = 0;
+    int offset_bytes = 0;
+    std::int64_t covered = -1;  ///< See RowWord.
+    std::int64_t fewest = 0;
+  };
+
   const Signature* signature = nullptr;
   std::vector<std::int64_t> dimensions;
   std::vector<Operand> operands;
@@ -50,7 +68,12 @@ struct Job {
   /// The dimensions, and then the inputs, for Signature::Phase::given_extent. Empty unless every
   /// one that matters is a number.
   std::vector<std::int64_t> sizes{};
+  std::optional<Ragged> ragged{};
 
+  /// Whether ragged outputs start at the first offset, which only the kernel knows.
+  [[nodiscard]] bool shifts_outputs() const {
+    return ragged && ragged->covered >= 0 && ragged->covered != dimensions[0];
+  }
   [[nodiscard]] int rank() const { return static_cast<int>(axes.size()); }
   [[nodiscard]] std::int64_t items() const;
   /// How much of a pass is in one range.

@@ -44,14 +44,15 @@ Variant closest_offered(const Choice& ideal, const Resources& resources) {
   };
   const auto best = std::ranges::min_element(*resources.offered, {}, distance);
   if (best == resources.offered->end() || !runs(*best)) {
-    throw Error("the module has no kernel for arrays of this layout; compile it again");
+    throw Error(fmt::format("the module has no kernel for {}; compile it again",
+                            ideal.job.ragged ? "offsets" : "arrays of this layout"));
   }
   return *best;
 }
 
 std::vector<std::uint64_t> parameters(const Job& job, const Variant& variant,
                                       const Geometry& geometry, const Tuning& tuning) {
-  const ParameterLayout layout(*job.signature);
+  const ParameterLayout layout(*job.signature, variant.ragged);
   std::vector<std::uint64_t> words(layout.words(variant));
   const auto set = [&](auto index, auto value) {
     words[static_cast<std::size_t>(index)] = static_cast<std::uint64_t>(value);
@@ -59,6 +60,7 @@ std::vector<std::uint64_t> parameters(const Job& job, const Variant& variant,
   set(Word::groups, geometry.groups);
   set(Word::row_length, variant.crosses_rows ? job.items() : job.axes[0].extent);
   set(Word::column_length, job.rank() > 1 ? job.axes[1].extent : 1);
+  if (carries(*job.signature, variant)) set(Word::running, geometry.running);
   set(Word::skew, skew_of(job, variant, tuning));
   set(Word::rank, job.rank());
   set(Word::team, geometry.team);
@@ -156,57 +158,15 @@ void settle(Choice& choice, const Resources& resources) {
   Variant& variant = choice.variant;
   variant.ranges = choice.job.ranges.has_value();
   variant.splits = ideal.parts > 1 || variant.ranges;
-  variant.clocked = tuning.gpu && !has_known_work(signature);
   // A known team size turns the steps along a row into constants.
   if (needs_team(signature) && (variant.schedule == Schedule::rows || ideal.team == 1))
     variant.team = static_cast<int>(ideal.team);
   variant.whole_groups =
       variant.schedule == Schedule::columns && choice.job.axes[0].extent % variant.lanes == 0;
-  variant.registers = register_limit(signature, variant, tuning);
+  complete(variant, signature, tuning);
   variant.narrow = needs_team(signature) && tuning.gpu && has_narrow_rows(choice.job, variant);
-  variant.lookahead = best_lookahead(signature, variant, tuning);
   variant.strides = !tuning.gpu || ideal.tiles > resources.device.max_grid_blocks;
-  if (resources.offered) variant = closest_offered(choice, resources);
-}
-
-int max_threads_of(const Variant& variant, const Resources& resources) {
-  return floor_power_of_two(
-      std::min(resources.device.max_block_threads, resources.max_threads(variant)));
-}
-
-void add_launches(const Choice& choice, const Geometry& geometry, std::int64_t scratch_offset,
-                  const Resources& resources, Plan& plan) {
-  const Variant& variant = choice.variant;
-  plan.scratch_bytes = std::max(plan.scratch_bytes, geometry.scratch_bytes);
-  plan.tickets = std::max(plan.tickets, geometry.tickets);
-  for (int stage = 0; stage < geometry.stages; ++stage) {
-    Launch launch{.variant = variant,
-                  .stage = stage,
-                  .tiles = geometry.tiles,
-                  .grid = grid_for(geometry, resources),
-                  .block = geometry.block,
-                  .cluster = variant.clustered ? static_cast<int>(geometry.parts) : 1,
-                  .shared_bytes = static_cast<int>(geometry.shared_bytes),
-                  .words = parameters(choice.job, variant, geometry, resources.tuning),
-                  .work = geometry.work};
-    launch.words[static_cast<std::size_t>(Word::scratch)] = scratch_offset;
-    launch.words[static_cast<std::size_t>(Word::stage)] = stage;
-    if (variant.clocked)
-      launch.shared_bytes = std::max<int>(launch.shared_bytes, sizeof(std::uint64_t));
-    if (choice.job.ranges) {
-      launch.positions = positions_in(choice.job, variant, stage);
-      launch.range_length = std::max<std::int64_t>(choice.job.in_one_range(launch.positions), 1);
-      if (launch.ranges() > 1)
-        launch.work += fmt::format(", {} positions at a time", launch.range_length);
-    }
-    if (geometry.stages > 1)
-      launch.work += fmt::format("; stage {} of {}", stage + 1, geometry.stages);
-    const bool only_finishes =
-        choice.job.ranges && stage + 1 == geometry.stages && launch.positions == 0;
-    if (!only_finishes)
-      launch.seconds = slow_seconds(choice.job, geometry, launch, resources.device);
-    if (launch.tiles > 0) plan.launches.push_back(std::move(launch));
-  }
+  take_offered(choice, resources);
 }
 
 void add_box(const Job& box, const Resources& resources, Plan& plan) {
@@ -242,6 +202,53 @@ void add_box(const Job& box, const Resources& resources, Plan& plan) {
 
 }  // namespace
 
+void take_offered(Choice& choice, const Resources& resources) {
+  if (resources.offered) choice.variant = closest_offered(choice, resources);
+}
+
+int max_threads_of(const Variant& variant, const Resources& resources) {
+  return floor_power_of_two(
+      std::min(resources.device.max_block_threads, resources.max_threads(variant)));
+}
+
+void add_launches(const Choice& choice, const Geometry& geometry, std::int64_t scratch_offset,
+                  const Resources& resources, Plan& plan) {
+  const Variant& variant = choice.variant;
+  plan.scratch_bytes = std::max(plan.scratch_bytes, scratch_offset + geometry.scratch_bytes);
+  plan.tickets = std::max(plan.tickets, geometry.tickets);
+  for (int stage = 0; stage < geometry.stages; ++stage) {
+    Launch launch{.variant = variant,
+                  .stage = stage,
+                  .tiles = geometry.tiles,
+                  .grid = grid_for(geometry, resources),
+                  .block = geometry.block,
+                  .cluster = variant.clustered ? static_cast<int>(geometry.parts) : 1,
+                  .shared_bytes = static_cast<int>(geometry.shared_bytes),
+                  .first_cleared = scratch_offset + geometry.running,
+                  .cleared = geometry.cleared,
+                  .words = parameters(choice.job, variant, geometry, resources.tuning),
+                  .work = geometry.work};
+    launch.words[static_cast<std::size_t>(Word::scratch)] = scratch_offset;
+    launch.words[static_cast<std::size_t>(Word::stage)] = stage;
+    // Room for the number of a tile that a block takes.
+    if (variant.clocked || geometry.cleared > 0)
+      launch.shared_bytes = std::max<int>(launch.shared_bytes, sizeof(std::uint64_t));
+    if (choice.job.ranges) {
+      launch.positions = positions_in(choice.job, variant, stage);
+      launch.range_length = std::max<std::int64_t>(choice.job.in_one_range(launch.positions), 1);
+      if (launch.ranges() > 1)
+        launch.work += fmt::format(", {} positions at a time", launch.range_length);
+    }
+    if (geometry.stages > 1)
+      launch.work += fmt::format("; stage {} of {}", stage + 1, geometry.stages);
+    const bool only_finishes =
+        choice.job.ranges && stage + 1 == geometry.stages && launch.positions == 0;
+    if (!only_finishes)
+      launch.seconds = slow_seconds(choice.job, geometry, launch, resources.device);
+    if (launch.tiles > 0) plan.launches.push_back(std::move(launch));
+  }
+}
+
 Variant fitted_variant(const Job& job, Schedule schedule, bool wide, const Tuning& tuning,
                        bool crosses_rows) {
   const Signature& signature = *job.signature;
@@ -249,7 +256,8 @@ Variant fitted_variant(const Job& job, Schedule schedule, bool wide, const Tunin
   variant.rank = job.rank();
   variant.crosses_rows = crosses_rows;
   const bool specialises = signature.has_loops || job.bytes(job.lead()) >= fewest_specialised_bytes;
-  for (std::size_t i = 0; specialises && i < job.dimensions.size(); ++i) {
+  variant.ragged = job.ragged.has_value();
+  for (std::size_t i = variant.ragged ? 1 : 0; specialises && i < job.dimensions.size(); ++i) {
     if (job.dimensions[i] <= longest_fixed_dimension) variant.dimensions[i] = job.dimensions[i];
   }
   const auto fit_operands = [&] {
@@ -299,7 +307,8 @@ Geometry grouped_by_row(const Job& job, int lanes, std::int64_t skew) {
 Plan make_plan(const Job& job, const Resources& resources) {
   Plan plan;
   std::vector<Job> boxes = cut_into_boxes(job);
-  for (const Job& box : boxes) add_box(box, resources, plan);
+  plan.ragged = job.ragged.has_value();
+  for (const Job& box : boxes) (plan.ragged ? add_ragged_box : add_box)(box, resources, plan);
   if (boxes.empty()) plan.reasons.emplace_back("there are no items, so nothing runs");
   if (boxes.size() > 1) {
     plan.reasons.push_back(fmt::format(

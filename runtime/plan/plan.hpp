@@ -31,6 +31,9 @@ struct Launch {
   std::int64_t positions = 0;     ///< In its pass, as far as is known.
   std::int64_t range_length = 0;  ///< 0 if it is not walked in ranges.
   double seconds = 0;  ///< For one range, on a slow day. A guess unless the work is known.
+  /// The bytes of scratch memory that are set to zero before each range.
+  std::int64_t first_cleared = 0;
+  std::int64_t cleared = 0;
   /// Until the call is made, each address holds an offset.
   std::vector<std::uint64_t> words{};
   std::string work{};  ///< In words, for `explain`.
@@ -46,6 +49,7 @@ struct Plan {
   std::vector<Launch> launches;
   std::int64_t scratch_bytes = 0;
   std::int64_t tickets = 0;
+  bool ragged = false;  ///< The offsets are bound after the operands.
   std::vector<std::string> reasons;
 };
 

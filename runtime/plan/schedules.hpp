@@ -25,6 +25,8 @@ struct Geometry {
   int stages = 1;  ///< Launches, one after another.
   std::int64_t scratch_bytes = 0;
   std::int64_t handover = 0;  ///< Where in scratch the states end.
+  std::int64_t running = 0;   ///< See Word.
+  std::int64_t cleared = 0;   ///< From there.
   std::int64_t tickets = 0;
   double cost = 0;  ///< Rough instructions in all.
   std::string work;
@@ -37,6 +39,17 @@ Geometry map_geometry(const Job& job, const Variant& variant, const Resources& r
 Choice choose_team(const Job& job, const Resources& resources);
 Geometry team_geometry(const Job& job, const Variant& variant, const Resources& resources,
                        int max_threads);
+
+/// Adds the launches of a job with ragged rows, whose other axes are one box.
+void add_ragged_box(const Job& box, const Resources& resources, Plan& plan);
+
+/// Takes the nearest variant that is offered, unless any can be compiled.
+void take_offered(Choice& choice, const Resources& resources);
+/// The largest block that the variant can have.
+int max_threads_of(const Variant& variant, const Resources& resources);
+/// Adds a launch for each stage. Their scratch memory starts at `scratch_offset` in the plan's.
+void add_launches(const Choice& choice, const Geometry& geometry, std::int64_t scratch_offset,
+                  const Resources& resources, Plan& plan);
 
 /// A variant fitted to the job's types, rank and layout. With `wide`, it has several lanes.
 Variant fitted_variant(const Job& job, Schedule schedule, bool wide, const Tuning& tuning,

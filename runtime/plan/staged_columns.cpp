@@ -83,7 +83,8 @@ std::optional<Variant> with_staged_columns(const Job& job, Variant variant,
   const Count length = row_length(job, variant, resources);
   // Rows of a length that is compiled in stay in registers.
   const bool is_short = length <= max_partial_elements;
-  if (!tuning.gpu || job.ranges || is_short || length > longest_narrow_row ||
+  if (!tuning.gpu || job.ranges || carries(signature, variant) || is_short ||
+      length > longest_narrow_row ||
       (passes(signature, variant) == 1 &&
        (length > tuning.longest_staged_column || !has_large_state(signature, variant))))
     return std::nullopt;

@@ -28,6 +28,7 @@ class Chooser {
         signature_(*job.signature),
         resources_(resources),
         tuning_(resources.tuning),
+        carries_(carries(signature_, {})),
         lead_(job.lead()),
         length_(row_length(job, {}, resources)) {
     // The largest operand that the longest pass walks along decides the schedule.
@@ -50,9 +51,13 @@ class Chooser {
         lead.core_strides.empty() ? 0 : std::abs(lead.core_strides.back());
     if (const auto variant = spread()) {
       return {job_, *variant,
-              "the result's elements have reductions of their own, so each of those gets a team"};
+              must_spread(signature_)
+                  ? "a scan or loop runs along one axis of the result, so each line gets a team"
+                  : "the result's elements have reductions of their own, so each of those gets a "
+                    "team"};
     }
-    if (between_items == 0 && along_row != 0 && job_.axes[0].extent >= fewest_pairwise_items) {
+    if (between_items == 0 && along_row != 0 && !carries_ &&
+        job_.axes[0].extent >= fewest_pairwise_items) {
       return {
           job_, pairwise(),
           "all items walk the same rows, so a thread holds several and loads each element once"};
@@ -84,8 +89,8 @@ class Chooser {
     // A job too small to fill the device is as quick as its threads are few and load at once.
     const bool is_small =
         job_.bytes(lead_) <= device_threads(resources_.device) * tuning_.team_bytes_in_flight;
-    if (tuning_.gpu && is_small && !signature_.has_loops && variant.groups * variant.lanes == 16 &&
-        length_ > 1024)
+    if (tuning_.gpu && is_small && !carries_ && !signature_.has_loops &&
+        variant.groups * variant.lanes == 16 && length_ > 1024)
       variant.groups *= 2;
     return {job_, variant, "each row is adjacent in memory, so a team's lanes run along it"};
   }
@@ -98,9 +103,12 @@ class Chooser {
   }
 
   [[nodiscard]] Variant direct(Schedule schedule) const {
-    Variant wide = fitted_variant(job_, schedule, true, tuning_);
+    // Where loops are all that keeps the device busy, each needs a thread.
+    const bool needs_threads = tuning_.gpu && signature_.serial && schedule == Schedule::columns &&
+                               job_.items() < device_threads(resources_.device);
+    Variant wide = fitted_variant(job_, schedule, !needs_threads, tuning_);
     if (!tuning_.gpu || wide.operands[lead_].access == Access::wide) return wide;
-    if (schedule == Schedule::rows && can_realign(signature_) &&
+    if (schedule == Schedule::rows && can_realign(signature_) && !(carries_ && job_.ranges) &&
         row_bytes(job_.operands[lead_]) >= tuning_.realigned_row_bytes) {
       Variant realigned = wide;
       realigned.realigns = true;
@@ -120,7 +128,7 @@ class Chooser {
   }
 
   [[nodiscard]] std::optional<Variant> spread() const {
-    if (signature_.element_phases.empty() || (job_.ranges && !job_.ranges->spreads))
+    if (signature_.element_axes.empty() || (job_.ranges && !job_.ranges->spreads))
       return std::nullopt;
     // Where the reductions run along memory, as in a matrix times a vector, so should the lanes.
     const int largest = job_.lead();
@@ -140,7 +148,7 @@ class Chooser {
     }
     variant.groups = best_groups(signature_, variant, tuning_);
     const auto [spread, walked, positions] = result_elements(job_, variant);
-    if (job_.ranges) return variant;
+    if (job_.ranges || carries_) return variant;
     if (spread == 0 || walked == 0) return std::nullopt;
     // Otherwise each element that shares a reduction would repeat it.
     if (walked >= shortest_shared_walk) return variant;
@@ -179,13 +187,16 @@ class Chooser {
     const bool is_short = bytes <= tuning_.staged_row_bytes ||
                           (has_large_state(signature_, variant) && length_ <= 1024);
     if (!rereads && !realigns && !is_short) return std::nullopt;
+    // Threads that each walk an aligned row would meet in the banks of shared memory.
+    if (signature_.serial && variant.lanes > 1 && bytes >= tuning_.turned_bytes)
+      return std::nullopt;
     // Few long rows are better split over the whole device.
     if (bytes > tuning_.staged_part_bytes &&
         job_.items() * max_cluster_blocks < resources_.device.processors)
       return std::nullopt;
 
     variant.splits = variant.clustered =
-        bytes > tuning_.staged_block_bytes && splits_with_its_row(signature_, lead_) &&
+        bytes > tuning_.staged_block_bytes && !carries_ && splits_with_its_row(signature_, lead_) &&
         has_clusters(resources_.device) &&
         job_.items() * max_cluster_blocks <= resources_.device.max_grid_blocks;
     const auto geometry = [&] {
@@ -218,6 +229,7 @@ class Chooser {
   const Signature& signature_;
   const Resources& resources_;
   const Tuning& tuning_;
+  bool carries_;
   int lead_;
   std::int64_t length_;
 };
@@ -268,8 +280,10 @@ std::int64_t positions_in(const Job& job, const Variant& variant, int stage) {
 
 bool has_narrow_rows(const Job& job, const Variant& variant) {
   const auto is_narrow = [&](const Signature::Phase& phase) {
-    return phase.extent.evaluate(job.dimensions).value_or(longest_narrow_row + 1) <=
-           longest_narrow_row;
+    // A ragged row can be longest where the first dimension is least.
+    if (job.ragged && uses_first_dimension(phase.extent) && phase.extent.terms.size() > 1)
+      return false;
+    return job.length_of(phase).value_or(longest_narrow_row + 1) <= longest_narrow_row;
   };
   const auto is_small = [](const Job::Operand& output) {
     return output.elements() <= longest_narrow_row;
@@ -286,6 +300,8 @@ std::optional<std::array<Choice, 2>> choose_roles(const Choice& whole, const Res
     return std::nullopt;
   std::array<Choice, 2> roles{whole, whole};
   roles[0].variant.role = Role::reduces;
+  if (!job.signature->running.empty())
+    roles[0].variant.groups = best_groups(*job.signature, roles[0].variant, resources.tuning);
   Variant& writes = roles[1].variant;
   writes.role = Role::writes;
   // Whole groups number the items alike, whatever their size.
@@ -302,7 +318,10 @@ std::optional<std::array<Choice, 2>> choose_roles(const Choice& whole, const Res
 }
 
 Choice choose_team(const Job& job, const Resources& resources) {
-  return Chooser(job, resources).choose();
+  Choice choice = Chooser(job, resources).choose();
+  choice.variant.turn = best_turn(*job.signature, choice.variant, resources.tuning);
+  if (job.signature->serial) choice.reason += "; a loop runs in order, so a team is one thread";
+  return choice;
 }
 
 }  // namespace vecc::detail

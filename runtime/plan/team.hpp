@@ -49,6 +49,10 @@ std::int64_t positions_in(const Job& job, const Variant& variant, int stage);
 /// Whether the variant may count the job's positions in 32 bits.
 bool has_narrow_rows(const Job& job, const Variant& variant);
 
+/// Adds the scratch memory and tickets for `shape.parts` parts of each group to a geometry whose
+/// teams are set.
+void add_scratch(const Job& job, const Variant& variant, std::int64_t item_blocks, Geometry& shape);
+
 /// The direct columns variant with its inputs kept in shared memory, if they fit and that pays.
 std::optional<Variant> with_staged_columns(const Job& job, Variant variant,
                                            const Resources& resources);

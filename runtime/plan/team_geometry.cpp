@@ -27,20 +27,26 @@ class Shaper {
         max_threads_(max_threads),
         length_(row_length(job, variant, resources)),
         along_rows_(variant.schedule == Schedule::rows),
+        carries_(carries(signature_, variant)),
         item_lanes_(along_rows_ ? 1 : variant.lanes),
         per_thread_(Count{variant.groups} * (along_rows_ ? variant.lanes : 1)),
         shape_(grouped_by_row(job, item_lanes_)) {}
 
   Geometry run() {
     shape_.groups *= result_elements(job_, variant_).spread;
-    shape_.block = std::min(tuning_.team_threads, max_threads_);
+    shape_.block =
+        std::min(carries_ ? tuning_.running_threads : tuning_.team_threads, max_threads_);
     const double by_position = static_cast<double>(shape_.groups * item_lanes_) *
                                static_cast<double>(length_ + 8) * (signature_.cost + 1);
     shape_.cost = signature_.has_loops ? loop_cost(job_).value_or(16 * by_position) : by_position;
-    if (variant_.role == Role::writes) {
-      shape_writes();
-    } else if (stages_rows(variant_)) {
+    if (stages_rows(variant_)) {
       shape_staged();
+    } else if (signature_.serial) {
+      shape_serial();
+    } else if (carries_) {
+      along_rows_ ? shape_scanned_rows() : shape_scanned_columns();
+    } else if (variant_.role == Role::writes) {
+      shape_writes();
     } else if (stages_columns(variant_)) {
       shape_staged_columns(job_, variant_, resources_, shape_);
     } else if (along_rows_) {
@@ -52,23 +58,20 @@ class Shaper {
     const bool tile_has_rounds = stages_rows(variant_) && !variant_.clustered;
     const Count item_blocks =
         divide_up(shape_.groups, tile_has_rounds ? shape_.staged : shape_.block / shape_.team);
-    if (variant_.splits && !variant_.clustered && variant_.role != Role::writes)
-      shape_.parts = parts_for(item_blocks);
+    if (variant_.splits && !variant_.clustered && !variant_.ragged) {
+      if (carries_) {
+        shape_.parts = running_parts(item_blocks);
+      } else if (variant_.role != Role::writes) {
+        shape_.parts = parts_for(item_blocks);
+      }
+    }
     shape_.tiles = item_blocks * shape_.parts;
     shape_.work =
         fmt::format("{} {}, each for a team of {}", variant_.spreads ? shape_.groups : job_.items(),
                     variant_.spreads ? "elements" : "items", shape_.team);
     if (shape_.parts == 1 && variant_.role != Role::reduces && !job_.ranges) return shape_;
     if (shape_.parts > 1) shape_.work += fmt::format(" in each of {} parts", shape_.parts);
-    if (variant_.role == Role::writes || variant_.clustered) return shape_;
-
-    const Count slot_bytes =
-        Count{state_values(signature_, variant_)} * state_slot_bytes * item_lanes_ * shape_.groups;
-    shape_.handover = slot_bytes * ((2 * shape_.parts) + 1);
-    shape_.scratch_bytes = shape_.handover + (variant_.role == Role::reduces ? slot_bytes : 0);
-    shape_.stages = shape_.parts == 1 ? 1 : passes(signature_, variant_);
-    if (job_.ranges) shape_.stages = static_cast<int>(phases_of(signature_, variant_).size()) + 1;
-    shape_.tickets = item_blocks * shape_.parts;
+    if (!variant_.clustered) add_scratch(job_, variant_, item_blocks, shape_);
     return shape_;
   }
 
@@ -79,8 +82,56 @@ class Shaper {
     if (exchange > portable_shared_bytes) most = std::min<Count>(most, warp_threads);
     shape_.team =
         variant_.team != any_team ? variant_.team : std::min(ceiling_power_of_two(wanted), most);
+    if (signature_.serial) shape_.team = 1;
+    // The rounds of a scan have barriers, and two rows may differ in their number.
+    if (carries_ && shape_.team > warp_threads) shape_.block = static_cast<int>(shape_.team);
     shape_.block = std::max(shape_.block, static_cast<int>(shape_.team));
     shape_.shared_bytes = shape_.team > warp_threads || stages_rows(variant_) ? exchange : 0;
+  }
+
+  /// Few items get small blocks, so that they still spread over the processors.
+  void shape_serial() {
+    while (shape_.block > warp_threads &&
+           shape_.groups < Count{4} * shape_.block * device_.processors)
+      shape_.block /= 2;
+  }
+
+  void shape_scanned_rows() {
+    // Warps that fill the device by themselves need no barriers.
+    const bool has_many = shape_.groups * warp_threads >= 2 * device_threads(device_);
+    set_row_team(std::max<Count>(divide_up(length_, per_thread_), variant_.turn),
+                 has_many ? std::min(warp_threads, shape_.block) : shape_.block);
+  }
+
+  void shape_scanned_columns() {
+    const Count slots =
+        std::min<Count>(shape_.groups, Count{tuning_.running_slots} * (variant_.lanes > 1 ? 1 : 2));
+    const bool has_many = shape_.groups >= device_threads(device_) / 4;
+    const Count threads = std::min<Count>(shape_.block, portable_shared_bytes / member_bytes());
+    shape_.team =
+        has_many ? 1
+                 : std::max<Count>(std::min(divide_up(length_, per_thread_), threads / slots), 1);
+    if (variant_.team != any_team) shape_.team = variant_.team;
+    if (shape_.team == 1) return;
+    shape_.block = static_cast<int>(std::min(threads / shape_.team, shape_.groups) * shape_.team);
+    shape_.shared_bytes = shape_.block * member_bytes();
+  }
+
+  /// On a GPU a part is one round, which stays in registers until the earlier parts are known.
+  /// A CPU reads its part twice, the second time from its cache.
+  [[nodiscard]] Count running_parts(Count item_blocks) const {
+    if (signature_.serial ||
+        item_blocks >= Count{device_.processors} * tuning_.running_blocks_per_processor)
+      return 1;
+    const Count rounds = divide_up(length_ + (variant_.realigns ? variant_.lanes - 1 : 0),
+                                   shape_.team * per_thread_);
+    if (tuning_.gpu) return rounds <= 2 ? 1 : rounds;
+    return std::max<Count>(rounds / tuning_.rounds_in_a_part, 1);
+  }
+
+  /// Of shared memory, for a member of a team of columns.
+  [[nodiscard]] Count member_bytes() const {
+    return std::max(largest_state(signature_, variant_) * state_slot_bytes * variant_.lanes, 1);
   }
 
   void shape_rows() {
@@ -159,9 +210,7 @@ class Shaper {
   }
 
   void shape_columns() {
-    const Count thread_bytes =
-        std::max(largest_state(signature_, variant_) * state_slot_bytes * variant_.lanes, 1);
-    const Count threads = std::min<Count>(shape_.block, portable_shared_bytes / thread_bytes);
+    const Count threads = std::min<Count>(shape_.block, portable_shared_bytes / member_bytes());
     Count fewest_slots = tuning_.column_slots;
     // Work that loops is bound by arithmetic, which one wave of threads keeps busy.
     const Count waves = signature_.has_loops ? 1 : tuning_.column_waves;
@@ -183,7 +232,7 @@ class Shaper {
       slots -= slots % warp_threads;
     }
     shape_.block = static_cast<int>(slots * shape_.team);
-    shape_.shared_bytes = shape_.block * thread_bytes;
+    shape_.shared_bytes = shape_.block * member_bytes();
   }
 
   /// How many blocks should share each block of items.
@@ -246,12 +295,35 @@ class Shaper {
   int max_threads_;
   Count length_;
   bool along_rows_;
+  bool carries_;
   int item_lanes_;
   Count per_thread_;  // Positions in one round of a thread's loop.
   Geometry shape_;
 };
 
 }  // namespace
+
+void add_scratch(const Job& job, const Variant& variant, Count item_blocks, Geometry& shape) {
+  const Signature& signature = *job.signature;
+  const Count items = shape.groups * (variant.schedule == Schedule::rows ? 1 : variant.lanes);
+  // A kernel that only writes has no phases, but starts with what they handed over.
+  const bool only_writes = variant.role == Role::writes;
+  const Count slot_bytes =
+      state_values(signature, only_writes ? Variant{} : variant) * state_slot_bytes * items;
+  if (!only_writes) {
+    shape.handover = slot_bytes * ((2 * shape.parts) + 1);
+    shape.stages = shape.parts == 1 ? 1 : std::max(passes(signature, variant), 1);
+    if (job.ranges) shape.stages = static_cast<int>(phases_of(signature, variant).size()) + 1;
+    shape.tickets = slot_bytes == 0 ? 0 : item_blocks * shape.parts;
+  }
+  shape.scratch_bytes = shape.handover + (variant.role != Role::both ? slot_bytes : 0);
+  if (!carries(signature, variant)) return;
+  const Count values = std::ssize(signature.running) * items;
+  shape.running = shape.scratch_bytes + (values * state_slot_bytes);
+  if (shape.parts > 1)
+    shape.cleared = tile_counter_bytes + (values * told_value_bytes * shape.parts);
+  shape.scratch_bytes = shape.running + shape.cleared;
+}
 
 Geometry team_geometry(const Job& job, const Variant& variant, const Resources& resources,
                        int max_threads) {

@@ -55,7 +55,7 @@ void for_each_array(const Signature& part, std::size_t count, const Visit& visit
 /// Whether the part spreads to walk the cut's rows, or nothing if it cannot walk them either way.
 std::optional<bool> spreads_for(const Cut& cut, const Signature& part) {
   for (const bool spreads : {false, true}) {
-    bool suits = !spreads || !part.element_phases.empty();
+    bool suits = spreads ? !part.element_axes.empty() : !must_spread(part);
     for_each_array(part, cut.operands.size(),
                    [&](const Signature::Operand& operand, std::size_t array) {
                      const int axis = cut.operands[array].row_axis;

@@ -9,6 +9,7 @@
 #include "runtime/interface/kernel_source.hpp"
 #include "runtime/interface/parameters.hpp"
 #include "runtime/interface/read_file.hpp"
+#include "runtime/interface/standard_variants.hpp"
 #include "runtime/interface/tuning.hpp"
 
 namespace vecc::detail {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <utility>
 
 #include <fmt/core.h>
@@ -132,14 +133,42 @@ class InterpretedCall {
     return element(input, static_cast<std::int64_t>(offset), node.type);
   }
 
+  /// The state of a running loop or fold after one more position. It is empty before the first.
+  std::vector<Bits> advanced(ir::Interpreter& interpreter, ir::NodeId binder,
+                             const std::vector<Bits>& state) const {
+    if (function_.graph[binder].op == ir::Op::loop) {
+      const ir::Loop loop = function_.graph.loop(binder);
+      interpreter.bind(loop.variables, state.empty() ? interpreter.evaluate(loop.initial) : state);
+      return interpreter.evaluate(interpreter.evaluate(loop.condition) != 0 ? loop.next
+                                                                            : loop.variables);
+    }
+    const ir::Fold fold = function_.graph.fold(binder);
+    interpreter.bind(fold.partial, interpreter.evaluate(fold.start));
+    interpreter.bind(fold.partial, interpreter.evaluate(fold.step));
+    interpreter.bind(fold.right, interpreter.evaluate(fold.close));
+    interpreter.bind(fold.left, state.empty() ? interpreter.evaluate(fold.identity) : state);
+    return interpreter.evaluate(fold.merge);
+  }
+
   void run_store(ir::Interpreter& interpreter, const ir::Store& store) {
     Shape core;
     for (const ir::NodeId index : store.indices) {
       core.push_back(
           static_cast<std::int64_t>(interpreter.evaluate(function_.graph[index].operands[0])));
     }
+    std::map<std::vector<Bits>, std::vector<Bits>> states;
     for_each_position(core, [&](const std::vector<Bits>& position) {
       interpreter.bind(store.indices, position);
+      for (const auto& [binder, results] : store.running) {
+        // Each line of the result has its own state.
+        std::vector<Bits> key = position;
+        key[std::ranges::find(store.indices, function_.graph[binder].operands[0]) -
+            store.indices.begin()] = binder;
+        std::vector<Bits>& state = states[key];
+        state = advanced(interpreter, binder, state);
+        for (const ir::NodeId result : results)
+          interpreter.bind(result, state[function_.graph[result].payload]);
+      }
       // Values come first, as a kernel computes them even after a fault.
       for (std::size_t i = 0; i < store.values.size(); ++i) {
         append(outputs_[store.operands[i] - signature().input_count],

@@ -63,7 +63,11 @@ void verify_store(const ir::Function& function, const ir::Store& store) {
   if (store.fault) roots.insert(roots.end(), {store.fault->site, store.fault->value});
   for (const NodeId root : roots) {
     for (const NodeId variable : function.graph.free_variables(root)) {
-      require(std::ranges::count(store.indices, variable) == 1,
+      const auto is_result = [&](const ir::Running& running) {
+        return std::ranges::count(running.results, variable) == 1;
+      };
+      require(std::ranges::count(store.indices, variable) == 1 ||
+                  std::ranges::any_of(store.running, is_result),
               "a store uses only its own indices");
     }
   }
@@ -83,8 +87,12 @@ void verify(const ir::Function& function) {
     verify_node(graph, id);
     if (!ir::is_binder(graph[id].op)) continue;
     const bool is_phase = graph[id].op == Op::fold && graph.free_variables(id).empty();
+    const bool is_running = std::ranges::any_of(function.stores, [&](const ir::Store& store) {
+      return std::ranges::count(store.running, id, &ir::Running::binder) > 0;
+    });
     for (const NodeId variable : graph.bound_variables(id)) {
-      require(bound.insert(variable).second || (is_phase && graph[variable].op == Op::index),
+      require(bound.insert(variable).second ||
+                  ((is_phase || is_running) && graph[variable].op == Op::index),
               "each variable has one binder");
     }
   }

@@ -23,7 +23,10 @@ add_executable(runtime_tests
   math_test.cpp
   plan_test.cpp
   ptx_test.cpp
+  ragged_test.cpp
   reports_test.cpp
+  rows.cpp
+  scans_test.cpp
   steps_test.cpp
   teams_test.cpp)
 target_link_libraries(runtime_tests PRIVATE vecc_test_support vecc_case_file GTest::gmock_main)

@@ -107,6 +107,25 @@ TEST_P(Large, ReductionsStayExactPastTheirTypesPrecision) {
             Exacts(50'000, 100'000));
 }
 
+TEST_P(Large, ScansInPlacePastTwoToThe32Elements) {
+  const Module kernels = compile(R"(
+    fn two_ones(n: i64) -> i64[n] = [i64(i == 1 or i == n - 1) for i in 0..n];
+    fn running(x: i64[n]) -> i64[n] = cumsum(x);
+    fn wrong(x: i64[n]) -> i64 = sum(x[i] != i64(i > 0) + i64(i == n - 1) for i in 0..n);)");
+  constexpr std::int64_t n = (std::int64_t{1} << 32) + 1;
+  const AnyArray x = AnyArray::empty(DType::i64, {n}, device());
+  // As one row, and as a ragged one after an empty one.
+  for (const bool ragged : {false, true}) {
+    call(kernels["two_ones"], {n}, {.out = {x}});
+    Options options{.out = {x}};
+    if (ragged) options.offsets = array_of(DType::i64, {0, 0, n});
+    call(kernels["running"], {x}, options);
+    EXPECT_EQ(values_of(x.slice(0, 0, 3)), (Exacts{0, 1, 1}));
+    EXPECT_EQ(values_of(x.slice(0, n - 2, n)), (Exacts{1, 2}));
+    EXPECT_EQ(values_of(call(kernels["wrong"], {x})[0]), Exacts{0});
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Gpu, Large, ::testing::ValuesIn(gpu_targets()),
                          ::testing::PrintToStringParamName());
 

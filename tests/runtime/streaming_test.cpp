@@ -43,6 +43,13 @@ constexpr const char* source = R"(
       let weights = [sum(q * k[j]) for j in 0..n];
       sum(k[j] * weights[j] for j in 0..n)
   }
+  fn shares(x: i64[n]) -> (i64[n], i64[n]) = (cumsum(x) - max(x), scan(max, -999, cumsum(x)));
+  fn levels(x: i64[n]) -> i64[n] {
+      let mut level: i64 = 5;
+      for i in 0..n { level = max(level + x[i], 0); level }
+  }
+  fn drawdown(x: i64[n]) -> i64 = max(scan(max, -999, x) - x);
+  fn totals_so_far(x: i64[n, d]) -> i64[n, d] = cumsum(x);
   fn ramp(n: i64) -> i64[n] = [3 * i for i in 0..n];)";
 
 class Streaming : public OnTarget {
@@ -105,6 +112,14 @@ TEST_P(Streaming, MapsOfAnyLayout) {
     const Layout layout = random_layout(random, shape);
     check("add", {layout.in(integers({layout.block_size})), integers(shape)});
   }
+}
+
+TEST_P(Streaming, ScansAndLoopsCarryOnFromChunkToChunk) {
+  for (const char* name : {"shares", "levels", "drawdown"}) {
+    check(name, {integers({30'011})});
+    check(name, {integers({9001, 3})}, {.axis = 0});
+  }
+  check("totals_so_far", {integers({3001, 7})});
 }
 
 TEST_P(Streaming, ArraysOnTheDeviceGoBesideThoseOnTheHost) {

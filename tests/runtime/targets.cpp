@@ -5,6 +5,7 @@
 #include "codegen/compiler.hpp"
 #include "runtime/cuda/driver.hpp"
 #include "runtime/cuda/gpu_backend.hpp"
+#include "runtime/interface/standard_variants.hpp"
 #include "runtime/modules/built_source.hpp"
 #include "tests/simulator/simulator.hpp"
 

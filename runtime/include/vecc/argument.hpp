@@ -103,6 +103,8 @@ struct Options {
   /// Told the share that is done, from 0 to 1, on the calling thread, now and then while a long
   /// call is running. What it throws ends the call.
   std::function<void(double)> progress{};
+  /// m + 1 positions, i32 or i64, that cut the function's first dimension into m rows.
+  std::optional<AnyArray> offsets{};
 };
 
 }  // namespace vecc

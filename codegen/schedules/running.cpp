@@ -1,0 +1,323 @@
+// Each member of a team takes a run of positions in each round, and runs follow each other.
+//
+//   for each round:
+//     load the run
+//     for each level, which is a loop or some scans that need no result of each other's:
+//       in a team: fold the run, and scan those totals across the members
+//       with several parts: look back for the total of the earlier ones
+//       step through the run from the state before it, and keep the state at each position
+//     compute and store the run
+//
+// On a GPU a part is one round. A CPU's is many, so it first goes through them for their total.
+
+#include "codegen/schedules/running.hpp"
+
+#include <map>
+
+#include "codegen/schedules/look_back.hpp"
+#include "codegen/schedules/round.hpp"
+
+namespace vecc::codegen {
+namespace {
+
+struct Level {
+  std::optional<Folds> folds;  // Or else it is a loop.
+  std::optional<NodeId> condition;
+  std::vector<NodeId> variables;
+  std::vector<NodeId> step;
+  std::vector<NodeId> initial;
+  std::vector<std::pair<NodeId, std::size_t>> results;  // Each with its place in the state.
+  int first_value = 0;
+
+  /// Whether a partial is something else than a total.
+  [[nodiscard]] bool closes() const { return folds && folds->close != folds->partial; }
+};
+
+Level level_of(const ir::Graph& graph, std::span<const ir::Running* const> members) {
+  Level level;
+  std::vector<NodeId> binders;
+  for (const ir::Running* running : members) {
+    binders.push_back(running->binder);
+    for (const NodeId result : running->results)
+      level.results.emplace_back(result, level.initial.size() + graph[result].payload);
+    const bool is_loop = graph[running->binder].op == ir::Op::loop;
+    std::ranges::copy(
+        is_loop ? graph.loop(running->binder).initial : graph.fold(running->binder).identity,
+        std::back_inserter(level.initial));
+  }
+  if (graph[binders[0]].op == ir::Op::fold) {
+    const Folds& folds = level.folds.emplace(graph, binders);
+    level.variables = folds.partial;
+    level.step = folds.step;
+    return level;
+  }
+  const ir::Loop loop = graph.loop(binders[0]);
+  level.variables.assign(loop.variables.begin(), loop.variables.end());
+  level.step.assign(loop.next.begin(), loop.next.end());
+  level.condition = loop.condition;
+  return level;
+}
+
+std::vector<Level> levels_of(const ir::Graph& graph, const ir::Store& store, int& first_value) {
+  std::map<NodeId, int> depth_of_result;
+  std::map<std::pair<int, NodeId>, std::vector<const ir::Running*>> groups;
+  for (const ir::Running& running : store.running) {
+    int depth = 0;
+    for (const NodeId used : graph.free_variables(running.binder))
+      depth = std::max(depth, depth_of_result[used]);
+    for (const NodeId result : running.results) depth_of_result[result] = depth + 1;
+    groups[{depth, graph[running.binder].op == ir::Op::loop ? running.binder : 0}].push_back(
+        &running);
+  }
+  std::vector<Level> levels;
+  for (const auto& [key, members] : groups) {
+    Level& level = levels.emplace_back(level_of(graph, members));
+    level.first_value = first_value;
+    first_value += static_cast<int>(level.initial.size());
+  }
+  return levels;
+}
+
+using States = std::vector<Values>;  // One for each level.
+
+class RunningWalk {
+ public:
+  RunningWalk(const Scope& scope, const ir::Store& store, const TeamPlace& place,
+              const RunningRange& range, int& first_value)
+      : scope_(scope.inner()),
+        k_(scope.k),
+        place_(place),
+        seat_(place.seat),
+        range_(range),
+        levels_(levels_of(k_.graph, store, first_value)),
+        row_{store, k_.graph[store.running[0].binder].operands[0], place,
+             k_.variant.schedule == detail::Schedule::rows ? k_.variant.lanes : 1,
+             select(place.live, range.end, k_.i64(0))},
+        has_parts_(k_.signature.serial ? k_.boolean(false) : place.parts > 1) {
+    scope_.hoist(roots_of(k_.graph, store));
+    find_rounds();
+  }
+
+  void emit() {
+    States states;
+    for (const Level& level : levels_) {
+      const Values initial = initial_of(level);
+      states.push_back(k_.update_if(range_.follows & equal(place_.part, 0), initial, [&] {
+        return load_state(k_, carried_at(level), carried_spacing(), initial, true);
+      }));
+    }
+    for (int i = 0; !k_.machine.is_gpu() && i < std::ssize(levels_); ++i) {
+      states[i] = k_.update_if(has_parts_, states[i], [&] {
+        const Values total = walk({states.begin(), states.begin() + i + 1}, false).back();
+        return after_earlier_parts(levels_[i], states[i], total);
+      });
+    }
+    states = walk(states, true);
+    const Value is_last = equal(place_.part + 1, place_.parts) & equal(seat_.member, 0);
+    k_.when(range_.goes_on.known() == 0 ? range_.goes_on : range_.goes_on & place_.live & is_last,
+            [&] {
+              for (std::size_t i = 0; i < levels_.size(); ++i)
+                store_state(k_, carried_at(levels_[i]), carried_spacing(), states[i], true);
+            });
+  }
+
+ private:
+  void find_rounds() {
+    const int run = k_.variant.groups * row_.lanes;
+    step_ = (seat_.team * run).resized(64);
+    const Value start = range_.begin - range_.skew;
+    Value length = range_.end - start;
+    // Teams in one warp shuffle together, though their rows may differ.
+    const bool shuffles = k_.variant.schedule == detail::Schedule::rows &&
+                          (seat_.team.known() != 1 || k_.variant.turn > 1);
+    if (shuffles && (k_.variant.ragged || k_.variant.realigns)) {
+      length = k_.update_if(seat_.team < detail::warp_threads, {length},
+                            [&] { return Values{largest_in_warp(k_, length)}; })[0];
+    }
+    const Values part = k_.update_if(has_parts_, {k_.i64(0), length}, [&] {
+      const Value each =
+          k_.machine.is_gpu() ? step_ : divide_up(length, step_ * place_.parts) * step_;
+      return Values{each * place_.part, each * (place_.part + 1)};
+    });
+    first_ = start + (seat_.member * run);
+    walked_ = {part[0], part[1]};
+  }
+
+  Values initial_of(const Level& level) {
+    return spread(scope_.values(level.initial), place_.item_lanes);
+  }
+
+  [[nodiscard]] Value carried_spacing() const {
+    return k_.word(Word::groups) * (detail::state_slot_bytes * place_.item_lanes);
+  }
+
+  [[nodiscard]] Value carried_at(const Level& level) const {
+    const Value first =
+        k_.address(k_.word(Word::scratch) + k_.word(Word::running) -
+                   (carried_spacing() * (k_.signature.running.size() - level.first_value)));
+    return first + (place_.group * (detail::state_slot_bytes * place_.item_lanes));
+  }
+
+  /// `total` is the part's own, after `before`, which is the identity unless it is the first.
+  Values after_earlier_parts(const Level& level, const Values& before, const Values& total) {
+    const Values earlier =
+        look_back(scope_, *level.folds, place_, level.first_value, initial_of(level), total);
+    return select(equal(place_.part, 0), before, earlier);
+  }
+
+  /// Runs as many levels as there are states, and returns those at the end.
+  States walk(States states, bool stores) {
+    const auto flattened = [&] {
+      Values all;
+      for (const Values& state : states) all.insert(all.end(), state.begin(), state.end());
+      return all;
+    };
+    const auto take = [&](const Values& all) {
+      auto next = all.begin();
+      for (Values& state : states) {
+        for (Value& value : state) value = *next++;
+      }
+    };
+    k_.keep_next_loop_rolled();
+    take(k_.for_range(walked_[0], walked_[1], step_, flattened(),
+                      [&](Value done, const Values& carried) {
+                        take(carried);
+                        Round round(scope_, row_, first_ + done);
+                        look_ahead(first_ + done);
+                        for (std::size_t i = 0; i < states.size(); ++i)
+                          states[i] = run_level(round, levels_[i], states[i]);
+                        if (stores) round.store();
+                        return flattened();
+                      }));
+    return states;
+  }
+
+  void look_ahead(Value first) {
+    if (k_.variant.lookahead == 0 || stages_rows(k_.variant)) return;
+    const int apart = row_.lanes > 1 ? 4 : 1;
+    for (int i = 0; i < k_.variant.groups; i += 4) {
+      const Value position = first + (step_ * k_.variant.lookahead) +
+                             (apart > 1 ? k_.i32(i * row_.lanes) : (k_.thread() & 3) + i);
+      k_.when(position < row_.end, [&] {
+        Scope scope = scope_.inner();
+        scope.bind_run(row_.index, {1, position, {}}, {position, {}});
+        for (const NodeId load : scope.ready_loads(roots_of(k_.graph, row_.store)))
+          scope.prefetch(load);
+      });
+    }
+  }
+
+  /// Binds the level's results in each piece, and returns the state after the round.
+  Values run_level(Round& round, const Level& level, Values state) {
+    for (Round::Piece& piece : round.pieces) compute_inputs(piece, level);
+    const bool looks_back = k_.machine.is_gpu() && has_parts_.known() != 0;
+    if (!level.folds || (seat_.team.known() == 1 && !looks_back))
+      return step_through(round, level, state);
+
+    const Folds& folds = *level.folds;
+    const auto merge = [&](const Values& left, const Values& right) {
+      return folds.merged(scope_, left, right);
+    };
+    const Values identity = initial_of(level);
+    Values partial = spread(scope_.values(folds.start), place_.item_lanes);
+    for (std::size_t i = 0; i < round.pieces.size(); ++i) {
+      partial = k_.update_if(round.pieces[i].present, partial, [&] {
+        Values after = partial;
+        for (int lane = 0; lane < row_.lanes; ++lane) after = stepped(round, i, lane, level, after);
+        return after;
+      });
+    }
+    const Values own = select(round.pieces[0].present,
+                              scope_.apply(folds.partial, partial, folds.close), identity);
+    const Scanned scanned = scan_team(k_, seat_, merge, identity, spread(own, place_.item_lanes));
+    if (looks_back) {
+      state = k_.update_if(has_parts_, state, [&] {
+        return after_earlier_parts(level, state, merge(state, scanned.total));
+      });
+    }
+    step_through(round, level, merge(state, scanned.before));
+    return merge(state, scanned.total);
+  }
+
+  /// What the steps need that does not depend on their state, for all the lanes at once.
+  void compute_inputs(Round::Piece& piece, const Level& level) const {
+    std::vector<NodeId> inputs = piece.scope.surroundings(level.step).invariants;
+    std::erase_if(inputs, [&](NodeId id) { return piece.scope.holds(id); });
+    if (inputs.empty()) return;
+    piece.scope.bind(inputs,
+                     k_.maybe(piece.present, [&] { return piece.scope.inner().values(inputs); }));
+  }
+
+  [[nodiscard]] Values stepped(const Round& round, std::size_t piece, int lane, const Level& level,
+                               const Values& state) const {
+    const Scope& outer = round.pieces[piece].scope;
+    Scope scope = row_.lanes > 1 ? outer.one_lane(lane) : outer.inner();
+    scope.bind(level.variables, state);
+    Value goes = round.is_real(piece, lane);
+    if (level.condition) goes = goes & scope.value(*level.condition);
+    if (goes.lanes() > 1) scope.restrict_to(goes);
+    const auto next = [&] {
+      return spread(select(goes, scope.inner().values(level.step), state), place_.item_lanes);
+    };
+    // A loop inside might never end from a state that the program does not reach.
+    return k_.signature.has_loops ? k_.update_if(any(goes), state, next) : next();
+  }
+
+  /// Binds the results at each position, and returns the last.
+  Values step_through(Round& round, const Level& level, const Values& before) {
+    const auto total_of = [&](const Values& state) {
+      return level.closes() ? level.folds->closed_into(scope_, before, state) : state;
+    };
+    Values state =
+        level.closes() ? spread(scope_.values(level.folds->start), place_.item_lanes) : before;
+    for (std::size_t i = 0; i < round.pieces.size(); ++i) {
+      Round::Piece& piece = round.pieces[i];
+      Values otherwise = state;
+      for (const auto& [result, place] : level.results)
+        otherwise.push_back(k_.wrap(llvm::PoisonValue::get(
+            k_.type_of(k_.graph[result].type, row_.lanes * place_.item_lanes))));
+      const Values after = k_.update_if(piece.present, otherwise, [&] {
+        Values next = state;
+        States totals;
+        for (int lane = 0; lane < row_.lanes; ++lane) {
+          next = stepped(round, i, lane, level, next);
+          totals.push_back(total_of(next));
+        }
+        // Lanes before the row repeat its first position, as those after it do the last.
+        for (int lane = row_.lanes - 1; piece.group.skewed && lane-- > 0;)
+          totals[lane] = select(piece.group.first > -1 - lane, totals[lane], totals[lane + 1]);
+        for (const auto& result : level.results) {
+          auto total = totals.begin();
+          next.push_back(for_each_lane({k_.lane_numbers(row_.lanes)},
+                                       [&](const Values&) { return (*total++)[result.second]; }));
+        }
+        return next;
+      });
+      std::copy_n(after.begin(), state.size(), state.begin());
+      for (std::size_t j = 0; j < level.results.size(); ++j)
+        piece.scope.bind(level.results[j].first, {after[state.size() + j]});
+    }
+    return level.closes() ? select(round.pieces[0].present, total_of(state), before) : state;
+  }
+
+  Scope scope_;
+  Kernel& k_;
+  const TeamPlace& place_;
+  const Seat& seat_;
+  const RunningRange& range_;
+  std::vector<Level> levels_;
+  RunningRow row_;
+  Value has_parts_;
+  Value step_;                   // Positions in a round.
+  Value first_;                  // Of this member's run in the range's first round.
+  std::array<Value, 2> walked_;  // From there, where this part's rounds begin and end.
+};
+
+}  // namespace
+
+void store_running(const Scope& scope, const ir::Store& store, const TeamPlace& place,
+                   const RunningRange& range, int& first_value) {
+  RunningWalk(scope, store, place, range, first_value).emit();
+}
+
+}  // namespace vecc::codegen

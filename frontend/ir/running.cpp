@@ -1,0 +1,90 @@
+#include "frontend/ir/running.hpp"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include "frontend/ir/finish.hpp"
+#include "frontend/ir/linear.hpp"
+#include "frontend/ir/walk.hpp"
+
+namespace vecc::ir {
+namespace {
+
+std::optional<NodeId> end_of(const Graph& graph, NodeId binder) {
+  return prefix_end(graph, graph[graph[binder].operands[0]].operands[0]);
+}
+
+/// Whether the binder uses `along` only to know where it ends, and nothing else but `across`.
+bool only_ends_at(const Graph& graph, NodeId binder, const std::set<NodeId>& along, Nodes across) {
+  bool suits = std::ranges::all_of(graph.free_variables(binder), [&](NodeId variable) {
+    return along.contains(variable) || std::ranges::count(across, variable) > 0;
+  });
+  walk(graph, graph[binder].operands, [&](NodeId id) {
+    if (id == graph[binder].operands[0] || graph.free_variables(id).empty()) return false;
+    suits &= !along.contains(id);
+    return suits;
+  });
+  return suits;
+}
+
+/// For each store, the prefixes that it alone uses, and in none of its phases.
+std::vector<std::set<NodeId>> own_prefixes(const Graph& graph, std::span<const Store> stores,
+                                           const IsLoaded& is_loaded) {
+  std::map<NodeId, int> users;
+  const auto find = [&](std::vector<NodeId> roots, std::vector<NodeId>* closed) {
+    std::set<NodeId> found;
+    walk(graph, std::move(roots), [&](NodeId id) {
+      if (is_loaded && is_loaded(id)) return false;
+      if (closed != nullptr && graph.free_variables(id).empty()) {
+        closed->push_back(id);
+        return false;
+      }
+      if (is_binder(graph[id].op) && end_of(graph, id)) ++users[*found.insert(id).first];
+      return true;
+    });
+    return found;
+  };
+  std::vector<NodeId> closed;
+  std::vector<std::set<NodeId>> prefixes;
+  for (const Store& store : stores) prefixes.push_back(find(nodes_of(store), &closed));
+  if (!users.empty()) find(std::move(closed), nullptr);
+  for (std::set<NodeId>& own : prefixes)
+    std::erase_if(own, [&](NodeId id) { return users[id] > 1; });
+  return prefixes;
+}
+
+}  // namespace
+
+std::optional<NodeId> prefix_end(const Graph& graph, NodeId extent) {
+  if (graph[extent].op != Op::add) return std::nullopt;
+  const Linear form = linear_form(graph, extent);
+  if (form.overflowed || form.constant != 1 || form.terms.size() != 1) return std::nullopt;
+  const auto [term, factor] = *form.terms.begin();
+  return factor == 1 && graph[term].op == Op::index ? std::optional(term) : std::nullopt;
+}
+
+RunningAxes find_running(const Graph& graph, std::span<const Store> stores,
+                         const IsLoaded& is_loaded) {
+  RunningAxes running;
+  const std::vector<std::set<NodeId>> prefixes = own_prefixes(graph, stores, is_loaded);
+  for (std::size_t store = 1; store < stores.size(); ++store) {
+    const std::vector<NodeId>& indices = stores[store].indices;
+    // The other axes are spread over teams, which takes a function with one array store.
+    if (indices.size() > 1 && stores.size() > 2) continue;
+    std::optional<NodeId> axis;
+    std::set<NodeId> along;  // It, and the indices of what runs along it.
+    // From the outside in, as a scan of a scan ends at the outer one's index.
+    for (const NodeId binder : prefixes[store] | std::views::reverse) {
+      const NodeId end = *end_of(graph, binder);
+      if (!axis && std::ranges::count(indices, end) > 0) along = {end};
+      if (!along.contains(end) || !only_ends_at(graph, binder, along, indices)) continue;
+      axis = axis.value_or(end);
+      running[binder] = {store, *axis};
+      along.insert(graph[binder].operands[0]);
+    }
+  }
+  return running;
+}
+
+}  // namespace vecc::ir

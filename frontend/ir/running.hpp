@@ -1,0 +1,30 @@
+#pragma once
+
+// Element i of a scan, or of a loop's array, is a fold or loop over 0..i + 1. That is right
+// wherever it is used. Where i is the index of a store, it need not start again for each element.
+
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "frontend/ir/function.hpp"
+
+namespace vecc::ir {
+
+/// Tells the loops and folds that are read from memory, and so are not looked into.
+using IsLoaded = std::function<bool(NodeId)>;
+
+/// i, if `extent` is i + 1 for an index i.
+std::optional<NodeId> prefix_end(const Graph& graph, NodeId extent);
+
+struct RunningAxis {
+  std::size_t store;
+  NodeId index;
+};
+
+/// The loops and folds that can run along with a store, and where.
+using RunningAxes = std::map<NodeId, RunningAxis>;
+RunningAxes find_running(const Graph& graph, std::span<const Store> stores,
+                         const IsLoaded& is_loaded = {});
+
+}  // namespace vecc::ir

@@ -1,0 +1,163 @@
+#include "runtime/interface/standard_variants.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+namespace vecc::detail {
+namespace {
+
+class Collector {
+ public:
+  Collector(const Signature& signature, const Tuning& tuning)
+      : signature_(signature), tuning_(tuning) {}
+
+  std::vector<Variant> collect() && {
+    if (needs_team(signature_)) {
+      add_teams();
+    } else {
+      add_maps();
+    }
+    const bool takes_offsets = !signature_.dimensions.empty() &&
+                               signature_.dimensions[0].input < 0 &&
+                               ParameterLayout(signature_, true).rank_capacity() >= 2;
+    if (takes_offsets) add_ragged();
+    return std::move(variants_);
+  }
+
+ private:
+  void add(Variant variant, bool wide) {
+    variant.lanes = wide ? widest_lanes(signature_, variant, tuning_) : 1;
+    variant.groups = best_groups(signature_, variant, tuning_);
+    if (takes_one_thread(signature_, variant.ragged)) {
+      variant.team = 1;
+      variant.splits &= !variant.ragged;
+    }
+    complete(variant, signature_, tuning_);
+    variant.ranges = variant.splits && !variant.clustered && !variant.ragged;
+    variant.strides = !tuning_.gpu || variants_.empty() || variant.ragged;
+    if (variant.groups > 0 && std::ranges::count(variants_, variant) == 0)
+      variants_.push_back(std::move(variant));
+  }
+
+  /// Beside a general variant with one lane, another can be sure of its rows.
+  [[nodiscard]] Variant with_rows(Schedule schedule, Access access) const {
+    Variant variant = general_variant(signature_, schedule);
+    for (std::size_t i = 0; i < variant.operands.size(); ++i) {
+      if (!signature_.operands[i].core.empty()) variant.operands[i].access = access;
+    }
+    return variant;
+  }
+
+  /// Whether the rows that are wide all have groups of 16 bytes, and so can start anywhere alike.
+  [[nodiscard]] bool realigns(const Variant& wide) const {
+    const int lanes = widest_lanes(signature_, wide, tuning_);
+    const auto suits = [&](int i) {
+      const Signature::Operand& operand = signature_.operands[i];
+      return wide.operands[i].access != Access::wide ||
+             (operand.core.size() == 1 && size_of(operand.type) * lanes == tuning_.vector_bytes);
+    };
+    return wide.schedule == Schedule::rows && can_realign(signature_) &&
+           has_core_operands(signature_) &&
+           std::ranges::all_of(std::views::iota(0, static_cast<int>(wide.operands.size())), suits);
+  }
+
+  void add_teams() {
+    if (!must_spread(signature_)) {
+      for (const Schedule schedule : {Schedule::rows, Schedule::columns}) {
+        add(general_variant(signature_, schedule), !tuning_.gpu);
+        Variant wide = with_rows(schedule, Access::wide);
+        wide.whole_groups = schedule == Schedule::columns;
+        wide.realigns = realigns(wide);
+        if (tuning_.gpu && widest_lanes(signature_, wide, tuning_) > 1) add(wide, true);
+      }
+    }
+    if (!signature_.element_axes.empty()) {
+      for (const Schedule schedule : {Schedule::columns, Schedule::rows}) {
+        Variant spread = general_variant(signature_, schedule);
+        spread.spreads = true;
+        add(spread, false);
+      }
+    }
+    if (tuning_.gpu && !must_spread(signature_)) add_staged_rows();
+  }
+
+  void add_staged_rows() {
+    Variant staged = with_rows(Schedule::rows, Access::staged);
+    staged.rank = 1;
+    staged.splits = false;
+    for (Variant::Operand& operand : staged.operands)
+      operand.packed = operand.access == Access::staged;
+    staged.narrow = true;
+    if (!stages_rows(staged)) return;
+    add(staged, true);
+    add(staged, false);
+    Variant short_rows = staged;
+    short_rows.team = 1;
+    add(short_rows, false);
+    if (signature_.serial) return;
+    // A large team writes whole cache lines by itself.
+    for (Variant::Operand& output : staged.operands | std::views::drop(signature_.input_count)) {
+      if (output.access == Access::staged) output.access = Access::wide;
+    }
+    if (stages_rows(staged)) add(staged, true);
+    staged.splits = staged.clustered = true;
+    const auto suits_a_cluster = [&](int input) {
+      return signature_.operands[input].core.empty() || splits_with_its_row(signature_, input);
+    };
+    if (tuning_.clusters && stages_rows(staged) && passes(signature_, staged) > 1 &&
+        signature_.running.empty() &&
+        std::ranges::all_of(std::views::iota(0, signature_.input_count), suits_a_cluster))
+      add(staged, true);
+  }
+
+  void add_maps() {
+    const Variant general = general_variant(signature_, Schedule::map);
+    add(general, true);
+    Variant flat = general;
+    flat.rank = 1;
+    add(flat, true);
+    if (has_core_operands(signature_)) return;
+    if (tuning_.gpu && signature_.cost > costliest_light_body) {
+      // A heavy body has no registers or instructions to spare for choosing its accesses.
+      for (Variant::Operand& operand : flat.operands) operand.access = Access::wide;
+      add(flat, true);
+    }
+    Variant crossing = general;
+    crossing.crosses_rows = true;
+    if (variants_.front().lanes > 1) add(crossing, true);
+    if (tuning_.gpu) add(general_variant(signature_, Schedule::transposed), false);
+  }
+
+  void add_ragged() {
+    variants_.push_back(sorting_variant(signature_));
+    const auto general = [&](Schedule schedule) {
+      Variant variant = general_variant(signature_, schedule);
+      variant.ragged = true;
+      variant.spreads = spreads_when_ragged(signature_);
+      return variant;
+    };
+    if (spreads_when_ragged(signature_)) return add(general(Schedule::columns), false);
+    Variant rows = general(Schedule::rows);
+    add(rows, !tuning_.gpu && needs_team(signature_));
+    if (!tuning_.gpu || !needs_team(signature_)) return;
+    add(general(Schedule::columns), false);
+    for (std::size_t i = 0; i < rows.operands.size(); ++i) {
+      if (std::ranges::any_of(signature_.operands[i].core, uses_first_dimension))
+        rows.operands[i].access = Access::wide;
+    }
+    rows.realigns = realigns(rows);
+    if (rows.realigns && widest_lanes(signature_, rows, tuning_) > 1) add(rows, true);
+  }
+
+  const Signature& signature_;
+  const Tuning& tuning_;
+  std::vector<Variant> variants_;
+};
+
+}  // namespace
+
+std::vector<Variant> standard_variants(const Signature& signature, const Tuning& tuning) {
+  return Collector(signature, tuning).collect();
+}
+
+}  // namespace vecc::detail
