@@ -202,6 +202,15 @@ Values Builder::maybe(Value condition, Branch body) {
   });
 }
 
+Values Builder::update_or_zero(Value condition, const Values& otherwise, Branch body) {
+  if (is_true(condition)) return body();
+  return branch(condition, body, [&](Values values) {
+    for (Value& value : values) value = wrap(llvm::Constant::getNullValue(value.type()));
+    std::ranges::copy(otherwise, values.begin());
+    return values;
+  });
+}
+
 Values Builder::loop(const Values& initial,
                      llvm::function_ref<Values(const Values&, ContinueIf)> body) {
   const bool rolled = std::exchange(keeps_rolled_, false);

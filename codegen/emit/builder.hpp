@@ -107,6 +107,8 @@ class Builder : public llvm::IRBuilder<> {
   /// The values are undefined where the condition fails.
   Values maybe(Value condition, Branch body);
 
+  /// As update_if, and any further values of the body are zero where the condition fails.
+  Values update_or_zero(Value condition, const Values& otherwise, Branch body);
   Values loop(const Values& initial, llvm::function_ref<Values(const Values&, ContinueIf)> body);
   /// `for (i = begin; i < end; i += step) carried = body(i, carried)`
   Values for_range(Value begin, Value end, Value step, const Values& initial,

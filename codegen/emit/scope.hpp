@@ -40,7 +40,6 @@ class Scope {
   void restrict_to(Value active) { active_ = active_ & active; }
   [[nodiscard]] Value active() const { return active_; }
 
-  [[nodiscard]] bool holds(NodeId id) const;
   Value value(NodeId id);
   Values values(Nodes ids);
   /// The values of `results`, with `variables` bound for them alone.
@@ -59,7 +58,6 @@ class Scope {
   Values checked_values(const ir::Store& store);
   void write(const ir::Store& store, const Values& results);
 
-  [[nodiscard]] const Items& items() const { return items_; }
 
   Kernel& k;
 
@@ -80,6 +78,7 @@ class Scope {
     std::vector<NodeId> shared;
   };
 
+  [[nodiscard]] bool holds(NodeId id) const;
   [[nodiscard]] bool is_ready(NodeId id) const;
   [[nodiscard]] Value held(NodeId id, std::size_t result = 0) const;
   [[nodiscard]] std::vector<NodeId> dependencies(NodeId id) const;

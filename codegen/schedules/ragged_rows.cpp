@@ -37,19 +37,24 @@ RaggedRows::RaggedRows(Kernel& k, const Seat& seat)
     : k_(k),
       seat_(seat),
       // Blocks that do not stride need a count of tiles that the host knows.
-      size_(k.variant.strides ? k.word(RowWord::size).resized(32) : k.i32(0)),
+      size_(k.variant.strides && !stages_rows(k.variant) ? k.word(RowWord::size).resized(32) : k.i32(0)),
       splits_(k.variant.splits ? equal(size_, last_size) : k.boolean(false)) {
   k.machine.await_predecessor(k);
   const Value counts =
       k.update_if(size_ > 0, {k.i64(0)}, [&] { return Values{listed(k.i32(0), size_)}; })[0];
   rows_ = select(size_ > 0, counts >> 32, k.word(RowWord::rows));
   entries_ = select(splits_, counts & 0xffffffffLL, rows_);
-  const Value groups = k.word(Word::groups);
+  const Value groups = stages_rows(k.variant) ? k.i64(1) : k.word(Word::groups);
   teams_ = k.update_if(splits_, {groups},
                        [&] { return Values{divide_up(groups, seat.slots) * seat.slots}; })[0];
   const Value all =
       k.variant.strides ? divide_up(entries_ * teams_, seat.slots) : k.word(Word::end_tile);
   tiles_ = select(equal(listed(k.i32(0), k.i32(0)), 0), all, k.i64(0));
+}
+
+std::pair<Value, Value> RaggedRows::positions_in(Value tile) const {
+  const Value first = tile * seat_.slots;
+  return {load_offset(k_, first), load_offset(k_, smaller(first + seat_.slots, rows_))};
 }
 
 Value RaggedRows::listed(Value size, Value entry) const {
@@ -106,25 +111,18 @@ TeamPlace RaggedRows::place_in(Value tile) const {
   return place;
 }
 
+Value first_position(Kernel& k, int operand) {
+  const Value shifts = operand < k.signature.input_count ? k.boolean(false) : k.word(RowWord::shifts) > 0;
+  return k.update_if(shifts, {k.i64(0)}, [&] { return Values{load_offset(k, k.i64(0))}; })[0];
+}
+
 void enter_row(Kernel& k, const TeamPlace& place, Items& items) {
-  const Value shift = has_array_results(k.signature)
-                          ? k.update_if(k.word(RowWord::shifts) > 0, {k.i64(0)},
-                                        [&] { return Values{load_offset(k, k.i64(0))}; })[0]
-                          : k.i64(0);
   for (Place& operand : items.places) {
     const int i = operand.operand;
     operand.start = operand.start + (place.row * k.word(k.layout.row_stride(i)));
     if (std::ranges::none_of(k.signature.operands[i].core, detail::uses_first_dimension)) continue;
-    const Value position = i < k.signature.input_count ? place.row_start : place.row_start - shift;
+    const Value position = place.row_start - first_position(k, i);
     operand.start = operand.start + (position * k.word(k.layout.position_stride(i)));
-    if (k.variant.lookahead > 16 && i < k.signature.input_count) {
-      const Value ahead = (place.seat.member * 16) + (k.variant.lookahead * 256);
-      k.when((place.seat.member * 16 < k.ragged_length) &
-                 (position + ahead < k.word(detail::ParameterLayout::dimension(0))),
-             [&] {
-               k.machine.prefetch(k, operand.start + (ahead * k.word(k.layout.position_stride(i))));
-             });
-    }
   }
 }
 

@@ -24,6 +24,8 @@ class RaggedRows {
   [[nodiscard]] Value splits() const { return splits_; }
   /// Also gives the kernel the row's length.
   [[nodiscard]] TeamPlace place_in(Value tile) const;
+  /// Where the rows of a tile of the first size begin and end, if each is one item.
+  [[nodiscard]] std::pair<Value, Value> positions_in(Value tile) const;
 
  private:
   [[nodiscard]] Value listed(Value size, Value entry) const;
@@ -39,6 +41,8 @@ class RaggedRows {
   Value tiles_;
 };
 
+/// The offset at which the array of a ragged operand begins.
+Value first_position(Kernel& k, int operand);
 /// Moves the places of the items from the first ragged row to the team's.
 void enter_row(Kernel& k, const TeamPlace& place, Items& items);
 

@@ -3,70 +3,76 @@
 #include "frontend/ir/walk.hpp"
 
 namespace vecc::codegen {
+namespace {
+
+Value holds_run(Kernel& k, Value first, Value end, int length) {
+  const Value ends_in_row = first + length <= end;
+  return k.variant.realigns ? ends_in_row & (first > -1) : ends_in_row;
+}
+
+}  // namespace
+
+Value Round::Piece::is_real(int lane) const {
+  if (!group.length.exists()) return scope.k.boolean(true);
+  const Value before_end = lane == 0 ? scope.k.boolean(true) : group.left > lane;
+  return group.skewed ? before_end & (group.first > -1 - lane) : before_end;
+}
 
 Round::Round(const Scope& scope, const RunningRow& row, Value first)
     : k_(scope.k),
       row_(row),
       first_(first),
-      left_(larger(smaller(row.end - first, k_.variant.groups * row.lanes), 0).resized(32)),
-      crosses_(k_.variant.turn > 1 && k_.signature.serial) {
-  const int groups = k_.variant.groups;
-  for (int i = 0; i < groups; ++i)
-    pieces.push_back(piece_at(scope, first, row.end, k_.i32(0), i, row.lanes));
-  std::vector<NodeId> own = pieces[0].scope.ready_loads(roots_of(k_.graph, row.store));
-  std::vector<NodeId> shared;
-  if (k_.variant.turn > 1) {
-    find_turned_pieces(scope);
-    std::ranges::copy_if(own, std::back_inserter(shared), [&](NodeId id) { return turns(id); });
-    std::erase_if(own, [&](NodeId id) { return turns(id); });
+      own_{{{&scope, first, row.end}}, row.lanes, holds_run(k_, first, row.end, k_.variant.groups * row.lanes)},
+      kept_values_(k_.variant.groups) {
+  Scope probe = scope.inner();
+  probe.bind(row.index, {first});
+  std::vector<NodeId> loads = probe.ready_loads(roots_of(k_.graph, row.store));
+  const auto load = [&](const Share& share, Nodes wanted) {
+    std::vector<Values> given;
+    go_through(share, {}, given, [&](int, Piece& piece, const Values&) {
+      piece.gives = piece.scope.values(wanted);
+      return Values{};
+    });
+    return given;
+  };
+  if (k_.variant.turn == 1) {
+    keep(loads, load(own_, loads));
+    return;
   }
-  for (Piece& piece : pieces) load(piece, own);
-  if (shared.empty()) return;
-
-  for (Piece& piece : turned_) load(piece, shared);
-  std::vector<Values> loaded;
-  for (Piece& piece : turned_) loaded.push_back(piece.scope.values(shared));
-  trade(loaded);
-  for (int i = 0; i < groups; ++i) pieces[i].scope.bind(shared, loaded[i]);
+  turned_ = turned_share(scope);
+  std::vector<NodeId> shared;
+  std::ranges::copy_if(loads, std::back_inserter(shared), [&](NodeId id) { return turns(id); });
+  std::erase_if(loads, [&](NodeId id) { return turns(id); });
+  std::vector<Values> given = load(turned_, shared);
+  keep(loads, load(own_, loads));
+  trade(given);
+  keep(shared, given);
 }
 
-/// The group that starts `skipped + steps * step` positions into a run.
-Round::Piece Round::piece_at(const Scope& scope, Value first, Value end, Value skipped, int steps,
-                             int step) const {
-  const int lanes = row_.lanes;
-  const Value origin = first + skipped;
-  const Value position = origin + (steps * step);
-  // In 32 bits, which a whole round's groups can share.
-  const Value left = larger(smaller(end - origin, k_.variant.groups * lanes), 0).resized(32);
-  Group group{lanes, position, {}};
-  if (lanes > 1)
-    group = {lanes, position, end, k_.variant.realigns && steps == 0, left - (steps * step)};
-  Piece piece{left > steps * step, group, scope.inner()};
-  piece.scope.bind_run(row_.index, group, {origin, k_.i64(step), steps});
-  return piece;
-}
-
-void Round::find_turned_pieces(const Scope& scope) {
+Round::Share Round::turned_share(const Scope& scope) {
   const int turn = k_.variant.turn;
-  const int run = k_.variant.groups * row_.lanes;
+  const int length = k_.variant.groups * row_.lanes;
   const Value own = k_.thread() & (turn - 1);
-  Values firsts;
-  Values ends;
+  Share share{{}, turn * row_.lanes, k_.boolean(true)};
+  if (!k_.signature.serial) {
+    const Value first = first_ - (own * length);
+    for (int partner = 0; partner < turn; ++partner)
+      share.runs.push_back({&scope, first + (own * row_.lanes) + (partner * length), row_.end});
+    share.is_whole = holds_run(k_, first, row_.end, turn * length);
+    return share;
+  }
+  // Each thread has an item of its own.
   for (int partner = 0; partner < turn; ++partner) {
     const auto of_partner = [&](Value value) {
       return shuffled(k_, value, k_.wrap(k_.CreateXor(own, partner)));
     };
-    firsts.push_back(crosses_ ? of_partner(first_) : first_ - (own * run) + (partner * run));
-    ends.push_back(crosses_ ? of_partner(row_.end) : row_.end);
-    if (!crosses_) continue;
-    partner_scopes_.emplace_back(
-        k_, partner_items_.emplace_back(locate_items(k_, of_partner(row_.place.group), 1)));
+    const Items& items = partner_items_.emplace_back(locate_items(k_, of_partner(row_.place.group), 1));
+    const Value first = k_.variant.realigns ? of_partner(first_) : first_;
+    const Value end = of_partner(row_.end);
+    share.runs.push_back({&partner_scopes_.emplace_back(k_, items), first + (own * row_.lanes), end});
+    share.is_whole = share.is_whole & holds_run(k_, first, end, length);
   }
-  for (int i = 0; i < k_.variant.groups; ++i) {
-    const int partner = i % turn;
-    turned_.push_back(piece_at(crosses_ ? partner_scopes_[partner] : scope, firsts[partner],
-                               ends[partner], own * row_.lanes, i / turn, turn * row_.lanes));
-  }
+  return share;
 }
 
 /// A thread knows nothing of another's item but where it is.
@@ -74,23 +80,57 @@ bool Round::turns(NodeId load) const {
   bool suits = true;
   ir::walk(k_.graph, k_.graph[load].operands, [&](NodeId id) {
     const ir::Op op = k_.graph[id].op;
-    suits &= !crosses_ || (op != ir::Op::argument && op != ir::Op::load && op != ir::Op::result);
+    suits &= !k_.signature.serial || (op != ir::Op::argument && op != ir::Op::load && op != ir::Op::result);
     return suits;
   });
   return suits;
 }
 
-void Round::load(Piece& piece, Nodes loads) const {
-  if (loads.empty()) return;
-  piece.scope.bind(loads,
-                   k_.maybe(piece.present, [&] { return piece.scope.inner().values(loads); }));
+Values Round::go_through(const Share& share, const Values& state, std::vector<Values>& given,
+                         llvm::function_ref<Values(int, Piece&, const Values&)> visit) const {
+  const int groups = k_.variant.groups;
+  const int lanes = row_.lanes;
+  const auto size = std::ssize(state);
+  // The state, and then what the pieces give.
+  const auto all_pieces = [&](bool whole) {
+    Values all = state;
+    for (int i = 0; i < groups; ++i) {
+      const Run& run = share.runs[i % share.runs.size()];
+      const int steps = i / static_cast<int>(share.runs.size());
+      const Value position = run.first + (steps * share.step);
+      const Value left = larger(smaller(run.end - run.first, groups * lanes), 0).resized(32) - (steps * share.step);
+      const Values before(all.begin(), all.begin() + size);
+      const Values after = k_.update_or_zero(whole ? k_.boolean(true) : left > 0, before, [&] {
+        Piece piece{{lanes, position, {}}, run.scope->inner()};
+        if (!whole && lanes > 1) piece.group = {lanes, position, run.end, k_.variant.realigns && steps == 0, left};
+        piece.scope.bind_run(row_.index, piece.group, {run.first, k_.i64(share.step), steps});
+        Values results = visit(i, piece, before);
+        results.insert(results.end(), piece.gives.begin(), piece.gives.end());
+        return results;
+      });
+      std::copy_n(after.begin(), size, all.begin());
+      all.insert(all.end(), after.begin() + size, after.end());
+    }
+    return all;
+  };
+  // Guards take more instructions than a light body does, so most runs go without.
+  const Values all = k_.choose(groups * lanes > 1 ? share.is_whole : k_.boolean(false),
+                               [&] { return all_pieces(true); }, [&] { return all_pieces(false); });
+  const auto each = (std::ssize(all) - size) / groups;
+  given.clear();
+  for (int i = 0; i < groups; ++i) given.emplace_back(all.begin() + size + (i * each), all.begin() + size + ((i + 1) * each));
+  return {all.begin(), all.begin() + size};
+}
+
+void Round::keep(Nodes nodes, const std::vector<Values>& given) {
+  kept_.insert(kept_.end(), nodes.begin(), nodes.end());
+  for (std::size_t i = 0; i < given.size(); ++i)
+    kept_values_[i].insert(kept_values_[i].end(), given[i].begin(), given[i].end());
 }
 
 /// Among each `turn` groups, thread t's group r and thread r's group t change places.
 void Round::trade(std::span<Values> groups) const {
-  for (Values& group : groups) {
-    for (Value& value : group) value = k_.wrap(k_.CreateFreeze(value.spread(row_.lanes)));
-  }
+  for (Values& group : groups) group = spread(group, row_.lanes);
   for (int distance = 1; distance < k_.variant.turn; distance *= 2) {
     const Value is_low = equal(k_.thread() & distance, 0);
     for (std::size_t low = 0; low < groups.size(); ++low) {
@@ -104,31 +144,39 @@ void Round::trade(std::span<Values> groups) const {
   }
 }
 
-Value Round::is_real(std::size_t piece, int lane) const {
-  if (row_.lanes == 1) return k_.boolean(true);
-  const Value before_end = lane == 0 ? k_.boolean(true) : left_ > (piece * row_.lanes) + lane;
-  return pieces[piece].group.skewed ? before_end & (first_ > -1 - lane) : before_end;
+Values Round::visit(const Values& state, Nodes kept, Visit visit) {
+  std::vector<Values> given;
+  Values after = go_through(own_, state, given, [&](int i, Piece& piece, const Values& before) {
+    piece.scope.bind(kept_, kept_values_[i]);
+    Values next = visit(piece, before);
+    piece.gives = piece.scope.values(kept);
+    return next;
+  });
+  keep(kept, given);
+  return after;
 }
 
-void Round::store() {
-  const int turn = k_.variant.turn;
-  for (std::size_t first = 0; first < pieces.size(); first += turn) {
-    if (turn == 1) {
-      k_.when(pieces[first].present, [&] { pieces[first].scope.inner().emit(row_.store); });
-      continue;
+Values Round::visit_and_store(const Values& state, Visit visit) {
+  const bool is_turned = k_.variant.turn > 1;
+  std::vector<Values> results;
+  Values after = go_through(own_, state, results, [&](int i, Piece& piece, const Values& before) {
+    piece.scope.bind(kept_, kept_values_[i]);
+    Values next = visit(piece, before);
+    if (is_turned) {
+      piece.gives = piece.scope.checked_values(row_.store);
+    } else {
+      piece.scope.emit(row_.store);
     }
-    std::vector<Values> results;
-    for (int i = 0; i < turn; ++i) {
-      const Piece& piece = pieces[first + i];
-      results.push_back(
-          k_.maybe(piece.present, [&] { return piece.scope.inner().checked_values(row_.store); }));
-    }
-    trade(results);
-    for (int i = 0; i < turn; ++i) {
-      Piece& piece = turned_[first + i];
-      k_.when(piece.present, [&] { piece.scope.write(row_.store, results[i]); });
-    }
-  }
+    return next;
+  });
+  if (!is_turned) return after;
+  trade(results);
+  std::vector<Values> none;
+  go_through(turned_, {}, none, [&](int i, Piece& piece, const Values&) {
+    piece.scope.write(row_.store, results[i]);
+    return Values{};
+  });
+  return after;
 }
 
 }  // namespace vecc::codegen

@@ -21,39 +21,59 @@ struct RunningRow {
 /// threads side by side take one run at a time together, and then trade groups.
 class Round {
  public:
-  /// A group of the thread's run.
+  /// A group that has at least one position of the row.
   struct Piece {
-    Value present;
     Group group;
     Scope scope;
-  };
+    Values gives{};  ///< What a visit leaves for later.
 
-  /// Loads the run that starts at `first`. All of the warp must get here, and to `store`.
+    /// Whether the lane is such a position.
+    [[nodiscard]] Value is_real(int lane) const;
+  };
+  using Visit = llvm::function_ref<Values(Piece&, const Values& state)>;
+
+  /// Loads the run that starts at `first`. All of the warp must get here.
   Round(const Scope& scope, const RunningRow& row, Value first);
 
-  std::deque<Piece> pieces;
+  [[nodiscard]] Value is_empty() const { return row_.end <= first_; }
 
-  /// Whether a lane of the piece is a position of the row, given that the piece is present.
-  [[nodiscard]] Value is_real(std::size_t piece, int lane) const;
-  /// Writes the store's values. The pieces must hold the running results.
-  void store();
+  /// Takes the state through the run's pieces. Each gives the values of `kept`, which its later
+  /// visits then find in its scope.
+  Values visit(const Values& state, Nodes kept, Visit visit);
+  /// The same, after each of which the store is written. All of the warp must get here.
+  Values visit_and_store(const Values& state, Visit visit);
 
  private:
-  [[nodiscard]] Piece piece_at(const Scope& scope, Value first, Value end, Value skipped, int steps,
-                               int step) const;
-  void find_turned_pieces(const Scope& scope);
+  /// The run of this thread, or of one that it turns with.
+  struct Run {
+    const Scope* scope;
+    Value first;
+    Value end;
+  };
+  /// Group i is in run `i % runs.size()`. The groups in one run are `step` positions apart.
+  struct Share {
+    std::vector<Run> runs;
+    int step = 0;
+    Value is_whole;
+  };
+
+  [[nodiscard]] Share turned_share(const Scope& scope);
   [[nodiscard]] bool turns(NodeId load) const;
-  void load(Piece& piece, Nodes loads) const;
+  /// Returns the state, and sets `given` to what each piece gives.
+  Values go_through(const Share& share, const Values& state, std::vector<Values>& given,
+                    llvm::function_ref<Values(int, Piece&, const Values&)> visit) const;
+  void keep(Nodes nodes, const std::vector<Values>& given);
   void trade(std::span<Values> groups) const;
 
   Kernel& k_;
   const RunningRow& row_;
   Value first_;
-  Value left_;    // Positions from `first_` to the end of the run or row.
-  bool crosses_;  // The threads that turn have items of their own.
+  Share own_;
+  Share turned_;  // What this thread loads and stores.
   std::deque<Items> partner_items_;
   std::deque<Scope> partner_scopes_;
-  std::deque<Piece> turned_;  // What this thread loads and stores.
+  std::vector<NodeId> kept_;
+  std::vector<Values> kept_values_;  // For each piece.
 };
 
 }  // namespace vecc::codegen

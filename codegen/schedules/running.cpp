@@ -16,6 +16,7 @@
 
 #include "codegen/schedules/look_back.hpp"
 #include "codegen/schedules/round.hpp"
+#include "frontend/ir/walk.hpp"
 
 namespace vecc::codegen {
 namespace {
@@ -26,7 +27,9 @@ struct Level {
   std::vector<NodeId> variables;
   std::vector<NodeId> step;
   std::vector<NodeId> initial;
-  std::vector<std::pair<NodeId, std::size_t>> results;  // Each with its place in the state.
+  std::vector<NodeId> inputs;  // What the steps need that does not depend on their state.
+  std::vector<NodeId> results;
+  std::vector<std::size_t> places;  // Of those, in the state.
   int first_value = 0;
 
   /// Whether a partial is something else than a total.
@@ -38,8 +41,10 @@ Level level_of(const ir::Graph& graph, std::span<const ir::Running* const> membe
   std::vector<NodeId> binders;
   for (const ir::Running* running : members) {
     binders.push_back(running->binder);
-    for (const NodeId result : running->results)
-      level.results.emplace_back(result, level.initial.size() + graph[result].payload);
+    for (const NodeId result : running->results) {
+      level.results.push_back(result);
+      level.places.push_back(level.initial.size() + graph[result].payload);
+    }
     const bool is_loop = graph[running->binder].op == ir::Op::loop;
     std::ranges::copy(
         is_loop ? graph.loop(running->binder).initial : graph.fold(running->binder).identity,
@@ -47,8 +52,19 @@ Level level_of(const ir::Graph& graph, std::span<const ir::Running* const> membe
   }
   if (graph[binders[0]].op == ir::Op::fold) {
     const Folds& folds = level.folds.emplace(graph, binders);
+    std::vector<NodeId> outside{graph[binders[0]].operands[0]};
+    for (const NodeId binder : binders) std::ranges::copy(graph.free_variables(binder), std::back_inserter(outside));
     level.variables = folds.partial;
     level.step = folds.step;
+    ir::walk(graph, level.step, [&](NodeId id) {
+      const Nodes used = graph.free_variables(id);
+      if (std::ranges::find_first_of(used, level.variables) != used.end()) return true;
+      // Inside a loop of the step, a node may still lack that loop's variables.
+      const auto is_outside = [&](NodeId variable) { return std::ranges::count(outside, variable) > 0; };
+      if (!std::ranges::all_of(used, is_outside)) return true;
+      if (!used.empty() && graph[id].op != ir::Op::index) level.inputs.push_back(id);
+      return false;
+    });
     return level;
   }
   const ir::Loop loop = graph.loop(binders[0]);
@@ -185,8 +201,7 @@ class RunningWalk {
                         Round round(scope_, row_, first_ + done);
                         look_ahead(first_ + done);
                         for (std::size_t i = 0; i < states.size(); ++i)
-                          states[i] = run_level(round, levels_[i], states[i]);
-                        if (stores) round.store();
+                          states[i] = run_level(round, levels_[i], states[i], stores && i + 1 == states.size());
                         return flattened();
                       }));
     return states;
@@ -207,97 +222,68 @@ class RunningWalk {
     }
   }
 
-  /// Binds the level's results in each piece, and returns the state after the round.
-  Values run_level(Round& round, const Level& level, Values state) {
-    for (Round::Piece& piece : round.pieces) compute_inputs(piece, level);
+  /// Returns the state after the round.
+  Values run_level(Round& round, const Level& level, Values state, bool stores) {
     const bool looks_back = k_.machine.is_gpu() && has_parts_.known() != 0;
     if (!level.folds || (seat_.team.known() == 1 && !looks_back))
-      return step_through(round, level, state);
+      return step_through(round, level, state, stores);
 
     const Folds& folds = *level.folds;
-    const auto merge = [&](const Values& left, const Values& right) {
-      return folds.merged(scope_, left, right);
-    };
+    const auto merge = [&](const Values& left, const Values& right) { return folds.merged(scope_, left, right); };
     const Values identity = initial_of(level);
-    Values partial = spread(scope_.values(folds.start), place_.item_lanes);
-    for (std::size_t i = 0; i < round.pieces.size(); ++i) {
-      partial = k_.update_if(round.pieces[i].present, partial, [&] {
-        Values after = partial;
-        for (int lane = 0; lane < row_.lanes; ++lane) after = stepped(round, i, lane, level, after);
-        return after;
-      });
-    }
-    const Values own = select(round.pieces[0].present,
-                              scope_.apply(folds.partial, partial, folds.close), identity);
-    const Scanned scanned = scan_team(k_, seat_, merge, identity, spread(own, place_.item_lanes));
+    const Values partial = round.visit(start_of(level), level.inputs, [&](Round::Piece& piece, Values after) {
+      piece.scope.hoist(level.step);
+      for (int lane = 0; lane < row_.lanes; ++lane) after = stepped(piece, lane, level, after);
+      return after;
+    });
+    const Values own = select(round.is_empty(), identity, scope_.apply(folds.partial, partial, folds.close));
+    const Scanned scanned = scan_team(k_, seat_, merge, identity, own);
     if (looks_back) {
       state = k_.update_if(has_parts_, state, [&] {
         return after_earlier_parts(level, state, merge(state, scanned.total));
       });
     }
-    step_through(round, level, merge(state, scanned.before));
+    step_through(round, level, merge(state, scanned.before), stores);
     return merge(state, scanned.total);
   }
 
-  /// What the steps need that does not depend on their state, for all the lanes at once.
-  void compute_inputs(Round::Piece& piece, const Level& level) const {
-    std::vector<NodeId> inputs = piece.scope.surroundings(level.step).invariants;
-    std::erase_if(inputs, [&](NodeId id) { return piece.scope.holds(id); });
-    if (inputs.empty()) return;
-    piece.scope.bind(inputs,
-                     k_.maybe(piece.present, [&] { return piece.scope.inner().values(inputs); }));
-  }
+  Values start_of(const Level& level) { return spread(scope_.values(level.folds->start), place_.item_lanes); }
 
-  [[nodiscard]] Values stepped(const Round& round, std::size_t piece, int lane, const Level& level,
-                               const Values& state) const {
-    const Scope& outer = round.pieces[piece].scope;
-    Scope scope = row_.lanes > 1 ? outer.one_lane(lane) : outer.inner();
+  [[nodiscard]] Values stepped(const Round::Piece& piece, int lane, const Level& level, const Values& state) const {
+    Scope scope = row_.lanes > 1 ? piece.scope.one_lane(lane) : piece.scope.inner();
     scope.bind(level.variables, state);
-    Value goes = round.is_real(piece, lane);
+    Value goes = piece.is_real(lane);
     if (level.condition) goes = goes & scope.value(*level.condition);
     if (goes.lanes() > 1) scope.restrict_to(goes);
-    const auto next = [&] {
-      return spread(select(goes, scope.inner().values(level.step), state), place_.item_lanes);
-    };
+    const auto next = [&] { return spread(select(goes, scope.inner().values(level.step), state), place_.item_lanes); };
     // A loop inside might never end from a state that the program does not reach.
     return k_.signature.has_loops ? k_.update_if(any(goes), state, next) : next();
   }
 
-  /// Binds the results at each position, and returns the last.
-  Values step_through(Round& round, const Level& level, const Values& before) {
+  /// Finds the results at each position, and returns the state at the last.
+  Values step_through(Round& round, const Level& level, const Values& before, bool stores) {
     const auto total_of = [&](const Values& state) {
       return level.closes() ? level.folds->closed_into(scope_, before, state) : state;
     };
-    Values state =
-        level.closes() ? spread(scope_.values(level.folds->start), place_.item_lanes) : before;
-    for (std::size_t i = 0; i < round.pieces.size(); ++i) {
-      Round::Piece& piece = round.pieces[i];
-      Values otherwise = state;
-      for (const auto& [result, place] : level.results)
-        otherwise.push_back(k_.wrap(llvm::PoisonValue::get(
-            k_.type_of(k_.graph[result].type, row_.lanes * place_.item_lanes))));
-      const Values after = k_.update_if(piece.present, otherwise, [&] {
-        Values next = state;
-        States totals;
-        for (int lane = 0; lane < row_.lanes; ++lane) {
-          next = stepped(round, i, lane, level, next);
-          totals.push_back(total_of(next));
-        }
-        // Lanes before the row repeat its first position, as those after it do the last.
-        for (int lane = row_.lanes - 1; piece.group.skewed && lane-- > 0;)
-          totals[lane] = select(piece.group.first > -1 - lane, totals[lane], totals[lane + 1]);
-        for (const auto& result : level.results) {
-          auto total = totals.begin();
-          next.push_back(for_each_lane({k_.lane_numbers(row_.lanes)},
-                                       [&](const Values&) { return (*total++)[result.second]; }));
-        }
-        return next;
-      });
-      std::copy_n(after.begin(), state.size(), state.begin());
-      for (std::size_t j = 0; j < level.results.size(); ++j)
-        piece.scope.bind(level.results[j].first, {after[state.size() + j]});
-    }
-    return level.closes() ? select(round.pieces[0].present, total_of(state), before) : state;
+    const auto visit = [&](Round::Piece& piece, Values state) {
+      piece.scope.hoist(level.step);
+      States totals;
+      for (int lane = 0; lane < row_.lanes; ++lane) {
+        state = stepped(piece, lane, level, state);
+        totals.push_back(total_of(state));
+      }
+      // Lanes before the row repeat its first position, as those after it do the last.
+      for (int lane = row_.lanes - 1; piece.group.skewed && lane-- > 0;)
+        totals[lane] = select(piece.group.first > -1 - lane, totals[lane], totals[lane + 1]);
+      for (std::size_t i = 0; i < level.results.size(); ++i) {
+        auto total = totals.begin();
+        piece.scope.bind(level.results[i], {for_each_lane({k_.lane_numbers(row_.lanes)}, [&](const Values&) { return (*total++)[level.places[i]]; })});
+      }
+      return state;
+    };
+    const Values first = level.closes() ? start_of(level) : before;
+    const Values last = stores ? round.visit_and_store(first, visit) : round.visit(first, level.results, visit);
+    return level.closes() ? select(round.is_empty(), before, total_of(last)) : last;
   }
 
   Scope scope_;

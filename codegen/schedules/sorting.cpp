@@ -7,6 +7,7 @@
 
 #include "codegen/schedules/ragged_rows.hpp"
 #include "codegen/schedules/schedules.hpp"
+#include <ranges>
 
 namespace vecc::codegen {
 namespace {
@@ -18,6 +19,7 @@ constexpr int last_size = detail::row_sizes - 1;
 
 struct Row {
   Value number;
+  Value start;
   Value length;  ///< 0 if there is no such row.
 };
 
@@ -25,36 +27,40 @@ void store_word(Kernel& k, Value address, Value word) {
   k.CreateAlignedStore(word, address, llvm::Align(word_bytes));
 }
 
-/// Reports a fault unless `start` and `end`, the offsets at two places, make a row.
-Row checked_row(Kernel& k, Value number, Value start, Value end) {
-  const Value rows = k.word(RowWord::rows);
-  const Value exists = number < rows;
-  const Value whole = k.word(detail::ParameterLayout::dimension(0));
-  const auto is_outside = [&](Value offset) { return k.wrap(k.CreateICmpUGT(offset, whole)); };
-  const Value is_bad =
-      is_outside(start) | is_outside(end) | (exists & (end - start < k.word(RowWord::fewest)));
+Value is_outside(Kernel& k, Value offset) {
+  return k.wrap(k.CreateICmpUGT(offset, k.word(detail::ParameterLayout::dimension(0))));
+}
+
+/// Reports what is wrong with the offsets of the rows, if anything. A bad row loses its length.
+void check(Kernel& k, std::span<Row> rows) {
+  const Value count = k.word(RowWord::rows);
   const auto fault = [&](OffsetFault kind, Value place) {
     return Values{k.i32(std::ssize(k.signature.fault_sites) + static_cast<int>(kind)), place};
   };
-  const auto refuse = [&](const Values& found) {
+  const Values none{k.i32(0), k.i64(0)};
+  Values found = k.update_if(equal(rows[0].number, 0) & (k.word(RowWord::covered) > -1), none, [&] {
+    const Value first = rows[0].start;
+    const Value last = load_offset(k, count);
+    // Ends that are wrong in themselves are reported as that.
+    const Value differs = ~is_outside(k, last) & (first <= last) & ~equal(last - first, k.word(RowWord::covered));
+    return select(differs, fault(OffsetFault::uncovered, count), none);
+  });
+  for (Row& row : rows | std::views::reverse) {
+    const Value end = row.start + row.length;
+    const Value is_bad = is_outside(k, row.start) | is_outside(k, end) |
+                         ((row.number < count) & (row.length < k.word(RowWord::fewest)));
+    found = k.update_if(is_bad, found, [&] {
+      const Value next = row.number + 1;
+      Values own = select(row.length < 0, fault(OffsetFault::decreases, next), fault(OffsetFault::too_short, next));
+      own = select(is_outside(k, end), fault(OffsetFault::outside, next), own);
+      return select(is_outside(k, row.start), fault(OffsetFault::outside, smaller(row.number, count)), own);
+    });
+    row.length = select(is_bad, k.i64(0), row.length);
+  }
+  k.when(found[0] > 0, [&] {
     k.report_fault(found[0], found[1]);
     store_word(k, list_address(k, k.i32(0)), k.i64(1));
-  };
-  k.when(is_bad, [&] {
-    const Value next = number + 1;
-    Values found = select(end < start, fault(OffsetFault::decreases, next),
-                          fault(OffsetFault::too_short, next));
-    found = select(is_outside(end), fault(OffsetFault::outside, next), found);
-    refuse(select(is_outside(start), fault(OffsetFault::outside, smaller(number, rows)), found));
   });
-  k.when(equal(number, 0) & (k.word(RowWord::covered) > -1), [&] {
-    const Value last = load_offset(k, rows);
-    // Ends that are wrong in themselves are reported as that.
-    const Value differs = ~is_bad & ~is_outside(last) & (start <= last) &
-                          ~equal(last - start, k.word(RowWord::covered));
-    k.when(differs, [&] { refuse(fault(OffsetFault::uncovered, rows)); });
-  });
-  return {number, select(is_bad, k.i64(0), end - start)};
 }
 
 void list_rows(Kernel& k, std::span<const Row> rows, int size, Value warp) {
@@ -99,18 +105,16 @@ void emit_sorting(Kernel& k) {
   k.for_each_tile([&](Value tile) {
     const Value threads = k.block_threads();
     const Value count = k.word(RowWord::rows);
-    std::vector<Values> loaded;
+    std::vector<Row> rows;
     for (int i = 0; i < k.variant.groups; ++i) {
       const Value number = (((tile * k.variant.groups) + i) * threads) + k.thread();
-      loaded.push_back({number, load_offset(k, smaller(number, count)),
-                        load_offset(k, smaller(number + 1, count))});
+      const Value start = load_offset(k, smaller(number, count));
+      rows.push_back({number, start, load_offset(k, smaller(number + 1, count))});
     }
-    std::vector<Row> rows;
+    for (Row& row : rows) row.length = row.length - row.start;
+    check(k, rows);
     Value is_long = k.boolean(false);
-    for (const Values& row : loaded) {
-      rows.push_back(checked_row(k, row[0], row[1], row[2]));
-      is_long = is_long | (rows.back().length > k.word(RowWord::longest));
-    }
+    for (const Row& row : rows) is_long = is_long | (row.length > k.word(RowWord::longest));
     const bool is_alone = threads.known() == 1;
     k.when(is_alone ? is_long : largest_in_warp(k, is_long.resized(32)) > 0, [&] {
       for (int size = 1; size < detail::row_sizes; ++size)

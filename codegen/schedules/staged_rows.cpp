@@ -1,34 +1,15 @@
 #include "codegen/schedules/staging.hpp"
+#include "codegen/schedules/ragged_rows.hpp"
 
 namespace vecc::codegen {
 namespace {
 
 constexpr int chunk = detail::staging_chunk_bytes;
 
-class StagedRows : public Staging {
+/// Each staged operand has one run of memory in the tile.
+class StagedRuns : public Staging {
  public:
-  StagedRows(Kernel& k, const TeamPlace& place) : k_(k) {
-    const Value capacity = k.word(Word::staged);
-    const bool is_part = k.variant.clustered;
-    first_item_ = is_part ? place.item_block : place.item_block * capacity;
-    first_position_ = is_part ? capacity * place.part : k.i64(0);
-    const Value items_left = k.word(Word::groups) - first_item_;
-    Value used = k.i32(exchange_bytes(k.signature, k.variant));
-    for (const int operand : all_operands(k)) {
-      if (k.variant.operands[operand].access != Access::staged) continue;
-      const int size = size_of(k.variant.operands[operand].stored);
-      const Value row = k.word(k.layout.stride(0, operand));
-      const Value unit = is_part ? k.i64(size) : row;
-      const Value left = is_part ? larger((row / size) - first_position_, 0) : items_left;
-      const Value global = k.address(k.word(k.layout.base(operand))) +
-                           ((first_item_ * row) + (first_position_ * size));
-      regions_.push_back({operand, global,
-                          k.machine.shared_memory(k) + (used + misalignment(global)),
-                          (smaller(left, capacity) * unit).resized(32),
-                          (items_left * row) - (first_position_ * size)});
-      used = used + (((capacity * unit).resized(32) + ((2 * chunk) - 1)) & -chunk);
-    }
-  }
+  explicit StagedRuns(Kernel& k) : k_(k), used_(k.i32(exchange_bytes(k.signature, k.variant))) {}
 
   void start_copying_in() override {
     for (const Region& region : regions_) {
@@ -56,16 +37,7 @@ class StagedRows : public Staging {
     }
   }
 
-  void redirect(Items& items, Value number) const override {
-    for (const Region& region : regions_) {
-      const Value row = k_.word(k_.layout.stride(0, region.operand)).resized(32);
-      const int size = size_of(k_.variant.operands[region.operand].stored);
-      items.places[region.operand].start =
-          region.shared + ((number - first_item_).resized(32) * row) + (first_position_ * -size);
-    }
-  }
-
- private:
+ protected:
   struct Region {
     int operand = 0;
     Value global;
@@ -73,6 +45,13 @@ class StagedRows : public Staging {
     Value bytes;
     Value to_array_end;
   };
+
+  /// `room` is the most bytes that any tile has of the operand.
+  void add(int operand, Value global, Value bytes, Value room, Value to_array_end) {
+    regions_.push_back({operand, global, k_.machine.shared_memory(k_) + (used_ + misalignment(global)),
+                        bytes.resized(32), to_array_end});
+    used_ = used_ + ((room.resized(32) + ((2 * chunk) - 1)) & -chunk);
+  }
 
   [[nodiscard]] bool is_input(const Region& region) const {
     return region.operand < k_.signature.input_count;
@@ -105,12 +84,81 @@ class StagedRows : public Staging {
   }
 
   Kernel& k_;
+  std::vector<Region> regions_;
+
+ private:
+  Value used_;
+};
+
+class StagedRows : public StagedRuns {
+ public:
+  StagedRows(Kernel& k, const TeamPlace& place) : StagedRuns(k) {
+    const Value capacity = k.word(Word::staged);
+    const bool is_part = k.variant.clustered;
+    first_item_ = is_part ? place.item_block : place.item_block * capacity;
+    first_position_ = is_part ? capacity * place.part : k.i64(0);
+    const Value items_left = k.word(Word::groups) - first_item_;
+    for (const int operand : all_operands(k)) {
+      if (k.variant.operands[operand].access != Access::staged) continue;
+      const int size = size_of(k.variant.operands[operand].stored);
+      const Value row = k.word(k.layout.stride(0, operand));
+      const Value unit = is_part ? k.i64(size) : row;
+      const Value left = is_part ? larger((row / size) - first_position_, 0) : items_left;
+      const Value global = k.address(k.word(k.layout.base(operand))) +
+                           ((first_item_ * row) + (first_position_ * size));
+      add(operand, global, smaller(left, capacity) * unit, capacity * unit, (items_left * row) - (first_position_ * size));
+    }
+  }
+
+  void redirect(Items& items, Value number) const override {
+    for (const Region& region : regions_) {
+      const Value row = k_.word(k_.layout.stride(0, region.operand)).resized(32);
+      const int size = size_of(k_.variant.operands[region.operand].stored);
+      items.places[region.operand].start =
+          region.shared + ((number - first_item_).resized(32) * row) + (first_position_ * -size);
+    }
+  }
+
+ private:
   Value first_item_;
   Value first_position_;
-  std::vector<Region> regions_;
+};
+
+class StagedRaggedRows : public StagedRuns {
+ public:
+  StagedRaggedRows(Kernel& k, Value first, Value end, Value has_gaps) : StagedRuns(k), has_gaps_(has_gaps) {
+    const Value whole = k.word(detail::ParameterLayout::dimension(0));
+    for (const int operand : all_operands(k)) {
+      if (k.variant.operands[operand].access != Access::staged) continue;
+      const int size = size_of(k.variant.operands[operand].stored);
+      skipped_.push_back((first - first_position(k, operand)) * size);
+      add(operand, k.address(k.word(k.layout.base(operand))) + skipped_.back(), (end - first) * size,
+          k.word(Word::staged) * size, (whole - first) * size);
+    }
+  }
+
+  void start_copying_in() override {
+    StagedRuns::start_copying_in();
+    for (const Region& region : regions_) {
+      if (!is_input(region)) k_.when(has_gaps_, [&] { copy(region, true); });
+    }
+  }
+
+  void redirect(Items& items, Value) const override {
+    for (std::size_t i = 0; i < regions_.size(); ++i)
+      items.places[regions_[i].operand].start = regions_[i].shared + (k_.i64(0) - skipped_[i]);
+  }
+
+ private:
+  Value has_gaps_;
+  Values skipped_;  // The bytes of each operand before the tile.
 };
 
 }  // namespace
+
+std::unique_ptr<Staging> stage_ragged_rows(Kernel& k, Value first, Value end, Value has_gaps) {
+  return std::make_unique<StagedRaggedRows>(k, first, end, has_gaps);
+}
 
 std::unique_ptr<Staging> stage_rows(Kernel& k, const TeamPlace& place) {
   return std::make_unique<StagedRows>(k, place);

@@ -24,6 +24,9 @@ class Staging {
 
 /// Whole rows, or in a cluster a part of one, in aligned chunks whatever the length of a row.
 std::unique_ptr<Staging> stage_rows(Kernel& k, const TeamPlace& place);
+/// The ragged rows between two offsets, which must fit. Where `has_gaps` holds, some of them are
+/// not written, and their outputs must stay as they are.
+std::unique_ptr<Staging> stage_ragged_rows(Kernel& k, Value first, Value end, Value has_gaps);
 /// The block's part of its items' columns.
 std::unique_ptr<Staging> stage_columns(Kernel& k, const TeamPlace& place);
 

@@ -343,10 +343,33 @@ Value in_order_if(Kernel& k, Value has_parts, Value tile) {
   return k.update_if(has_parts, {tile}, [&] { return Values{next_tile_in_order(k)}; })[0];
 }
 
+void copy_in(Kernel& k, Staging& staging) {
+  staging.start_copying_in();
+  if (k.variant.lookahead > 0) staging.look_ahead();
+  k.machine.finish_copies(k);
+  k.barrier();
+}
+
+/// Rows that do not fit in shared memory together are worked on where they lie.
+void emit_staged_ragged_tile(Kernel& k, const RaggedRows& rows, Value tile) {
+  const std::pair<Value, Value> span = rows.positions_in(tile);
+  const TeamPlace place = rows.place_in(tile);
+  const Value fits = span.second - span.first <= k.word(Word::staged);
+  k.when(fits, [&] {
+    const Value has_gaps = k.machine.barrier(k, has_array_results(k.signature) ? ~place.live : k.boolean(false));
+    const auto staging = stage_ragged_rows(k, span.first, span.second, has_gaps);
+    copy_in(k, *staging);
+    emit_place(k, place, staging.get());
+    staging->copy_out();
+  });
+  k.when(~fits, [&] { emit_place(k, place, nullptr); });
+}
+
 void emit_ragged(Kernel& k, const Seat& seat) {
   const RaggedRows rows(k, seat);
   k.for_each_tile(
       [&](Value tile) {
+        if (stages_rows(k.variant)) return emit_staged_ragged_tile(k, rows, tile);
         const TeamPlace place = rows.place_in(in_order_if(k, rows.splits(), tile));
         // A row of one part is done with after the first stage.
         const Value is_due = k.variant.splits
@@ -374,10 +397,7 @@ void emit_tile(Kernel& k, const Seat& seat, Value tile) {
 
   const auto staging = stages_rows(k.variant) ? stage_rows(k, place) : stage_columns(k, place);
   k.machine.await_predecessor(k);
-  staging->start_copying_in();
-  if (k.variant.lookahead > 0) staging->look_ahead();
-  k.machine.finish_copies(k);
-  k.barrier();
+  copy_in(k, *staging);
   if (stages_rows(k.variant) && !k.variant.clustered) {
     const Value staged = k.word(Word::staged);
     k.for_range(k.i32(0), staged.resized(32), seat.slots, {}, [&](Value done, const Values&) {

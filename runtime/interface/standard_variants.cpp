@@ -147,6 +147,15 @@ class Collector {
     }
     rows.realigns = realigns(rows);
     if (rows.realigns && widest_lanes(signature_, rows, tuning_) > 1) add(rows, true);
+    Variant staged = general(Schedule::rows);
+    staged.rank = staged.team = 1;
+    staged.splits = false;
+    for (std::size_t i = 0; i < staged.operands.size(); ++i) {
+      const std::vector<Extent>& core = signature_.operands[i].core;
+      if (core.size() == 1 && core[0].terms.size() == 1 && uses_first_dimension(core[0]))
+        staged.operands[i] = {Access::staged, signature_.operands[i].type, true};
+    }
+    if (stages_rows(staged)) add(staged, false);
   }
 
   const Signature& signature_;

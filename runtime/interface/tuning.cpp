@@ -117,6 +117,7 @@ int widest_lanes(const Signature& signature, const Variant& variant, const Tunin
   // The lanes of a thread would all wait for its longest loop.
   if (signature.has_loops && !variant.spreads) return 1;
   int most = affordable_copies(signature, tuning);
+  if (lanes_are_items && carries(signature, variant)) most = std::min(most, knob("CL", 4));
   if (lanes_are_items) {
     most = std::min(most, floor_power_of_two(tuning.column_state_values /
                                              (std::max(largest_state(signature, variant), 1) *
@@ -203,7 +204,7 @@ void complete(Variant& variant, const Signature& signature, const Tuning& tuning
 
 Variant sorting_variant(const Signature& signature) {
   Variant variant = general_variant(signature, Schedule::sorting);
-  variant.groups = 8;
+  variant.groups = knob("SG", 4);
   variant.rank = variant.team = 1;
   variant.splits = false;
   variant.ragged = true;

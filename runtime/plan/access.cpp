@@ -113,6 +113,10 @@ bool is_common(const Job& job, int index) {
 
 bool can_stage(const Job& job, int index) {
   const Job::Operand& operand = job.operands[index];
+  if (job.ragged) {
+    return job.items() == 1 && operand.core_extents.size() == 1 && operand.row_stride == 0 &&
+           is_packed(operand) && operand.position_stride == size_of(operand.stored);
+  }
   return job.rank() == 1 && !operand.core_extents.empty() && is_packed(operand) &&
          job.axes[0].strides[index] > 0 &&
          job.axes[0].strides[index] == operand.elements() * size_of(operand.stored);

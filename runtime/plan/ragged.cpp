@@ -82,6 +82,10 @@ class RaggedPlanner {
       longest_[last_size - 1] = INT64_MAX;
     }
     longest_[last_size] = INT64_MAX;
+    // Where most rows are tiny, even a small team would spend its time on finding them.
+    stages_ = tuning_.gpu && schedule_ == Schedule::rows && can_stage(job_, job_.lead()) &&
+              length_ / std::max<Count>(job_.ragged->rows, 1) <= knob("SM", 32);
+    if (stages_) teams_[0] = 1;
   }
 
   /// The most rows that can be of this size.
@@ -102,6 +106,12 @@ class RaggedPlanner {
       variant.operands[i].access = best_access(job_, variant, i, tuning_);
     if (tuning_.gpu && variant.operands[job_.lead()].access != Access::wide)
       variant = fitted_variant(job_, schedule_, false, tuning_);
+    if (size == 0 && stages_) {
+      variant = fitted_variant(job_, schedule_, false, tuning_);
+      for (int i = 0; i < std::ssize(job_.operands); ++i) {
+        if (can_stage(job_, i)) variant.operands[i].access = Access::staged;
+      }
+    }
     variant.spreads = spreads_;
     variant.groups = best_groups(signature_, variant, tuning_);
     variant.splits = size == last_size;
@@ -113,10 +123,10 @@ class RaggedPlanner {
           variant.groups, floor_power_of_two(longest_[size] / round / knob("H", 2))));
     }
     // The count of tiles is only a bound, unless they are all the rows in order.
-    variant.strides = !tuning_.gpu || size > 0 || knob("S0", 0);
+    variant.strides = !tuning_.gpu || size > 0;
     variant.narrow = tuning_.gpu && has_narrow_rows(job_, variant);
     complete(variant, signature_, tuning_);
-    if (size == 0 && tuning_.gpu && along_rows) variant.lookahead = knob("A0", 0);
+    if (stages_rows(variant)) variant.lookahead = knob("A0", variant.lookahead);
     return variant;
   }
 
@@ -125,7 +135,7 @@ class RaggedPlanner {
     const Count rows = capacity(size);
     take_offered(choice, resources_);
     Variant shaped = choice.variant;
-    if (size < last_size) shaped.team = teams_[size];
+    if (size < last_size && !stages_rows(shaped)) shaped.team = std::max(teams_[size], shaped.turn);
     Geometry shape =
         team_geometry(job_, shaped, resources_, max_threads_of(choice.variant, resources_));
 
@@ -154,7 +164,7 @@ class RaggedPlanner {
     const ParameterLayout layout(signature_, true);
     for (Launch& launch : std::span(plan_.launches).subspan(first)) {
       launch.words[layout.row(RowWord::size)] = size;
-      if (!launch.variant.strides || !tuning_.gpu || (size == 0 && !knob("S0", 0))) continue;
+      if (!launch.variant.strides || !tuning_.gpu || size == 0) continue;
       launch.grid = std::min(launch.grid, Count{resources_.device.processors} *
                                               knob("G", tuning_.blocks_per_processor));
     }
@@ -203,6 +213,7 @@ class RaggedPlanner {
   Plan& plan_;
   Count length_;
   bool spreads_;
+  bool stages_ = false;  // The rows of the first size.
   Schedule schedule_ = Schedule::rows;
   std::array<Count, row_sizes> longest_{};
   std::array<int, last_size> teams_{};

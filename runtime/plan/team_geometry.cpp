@@ -40,7 +40,7 @@ class Shaper {
                                static_cast<double>(length_ + 8) * (signature_.cost + 1);
     shape_.cost = signature_.has_loops ? loop_cost(job_).value_or(16 * by_position) : by_position;
     if (stages_rows(variant_)) {
-      shape_staged();
+      job_.ragged ? shape_staged_ragged() : shape_staged();
     } else if (signature_.serial) {
       shape_serial();
     } else if (carries_) {
@@ -55,7 +55,7 @@ class Shaper {
       shape_columns();
     }
 
-    const bool tile_has_rounds = stages_rows(variant_) && !variant_.clustered;
+    const bool tile_has_rounds = stages_rows(variant_) && !variant_.clustered && !variant_.ragged;
     const Count item_blocks =
         divide_up(shape_.groups, tile_has_rounds ? shape_.staged : shape_.block / shape_.team);
     if (variant_.splits && !variant_.clustered && !variant_.ragged) {
@@ -187,6 +187,20 @@ class Shaper {
       shape_.shared_bytes +=
           (divide_up(shape_.staged * size, staging_chunk_bytes) + 1) * staging_chunk_bytes;
     }
+  }
+
+  /// A tile has room for rows of twice the mean length.
+  void shape_staged_ragged() {
+    shape_.block = std::min(knob("SB", tuning_.staged_threads), max_threads_);
+    Count position_bytes = 0;
+    for (const Variant::Operand& operand : variant_.operands) {
+      if (operand.access != Access::staged) continue;
+      position_bytes += size_of(operand.stored);
+      shape_.shared_bytes += Count{2} * staging_chunk_bytes;
+    }
+    const Count mean = divide_up(job_.dimensions[0], std::max<Count>(job_.ragged->rows, 1));
+    shape_.staged = std::min(2 * mean * shape_.block, (portable_shared_bytes - shape_.shared_bytes) / position_bytes);
+    shape_.shared_bytes += shape_.staged * position_bytes;
   }
 
   /// As for a map: short tiles, in the order of memory.

@@ -69,6 +69,12 @@ class Ragged : public OnRows {
     check_cut(subject, {mixed_lengths(random, is_simulated() ? 40'003 : 700'003)});
     check_cut(subject, {mixed_lengths(random, 9001), 3, 1, DType::i32});
     check_cut(subject, {mixed_lengths(random, 5000), 0, 12});
+    // Tiny rows, with a longer one in some of their tiles.
+    Lengths tiny(1500);
+    for (std::int64_t& length : tiny) length = static_cast<std::int64_t>(random() % 20);
+    tiny[300] = 100;
+    tiny[900] = 9000;
+    check_cut(subject, {tiny, 1});
     check_cut(subject, {{0, 0, 0}});
     check_cut(subject, {{}, 2});
   }
@@ -234,7 +240,10 @@ TEST_P(Ragged, RepeatTheirBitsAndWorkInPlace) {
   for (int i = 0; i < (is_simulated() ? 2 : 100); ++i)
     ASSERT_EQ(values_of(call(module["total"], {tenths}, one_row)[0]), first);
 
-  const Exacts offsets = offsets_of(mixed_lengths(random, 20'000), 0);
+  Lengths lengths = mixed_lengths(random, 20'000);
+  lengths.insert(lengths.end(), 2000, 3);
+  lengths[1000] = 70;
+  const Exacts offsets = offsets_of(lengths, 0);
   const AnyArray x = random_array(random, DType::f64, {static_cast<std::int64_t>(offsets.back())})
                          .copy_to(device());
   const Exacts apart = values_of(call(module["running"], {x}, {.offsets = integers(offsets)})[0]);
