@@ -2,7 +2,7 @@
 
 add_compile_options(${vecc_warnings})
 
-set(examples add black_scholes mandelbrot reductions simulation)
+set(examples add black_scholes mandelbrot reductions series simulation)
 if(TARGET vecc_cudart)
   list(APPEND examples cudart)
 endif()

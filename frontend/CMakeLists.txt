@@ -16,6 +16,7 @@ add_library(vecc_frontend OBJECT
   ir/cuts.cpp
   ir/finish.cpp
   ir/graph.cpp
+  ir/inner_scans.cpp
   ir/input_formula.cpp
   ir/interpreter.cpp
   ir/linear.cpp

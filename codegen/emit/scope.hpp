@@ -58,7 +58,6 @@ class Scope {
   Values checked_values(const ir::Store& store);
   void write(const ir::Store& store, const Values& results);
 
-
   Kernel& k;
 
   /// What a loop or fold takes from outside itself.

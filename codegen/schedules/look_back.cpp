@@ -1,5 +1,5 @@
-// The parts form a Fenwick tree. Each tells of one total: that of the 16^d parts that end with
-// it, where its number ends in d hexadecimal digits f. What comes before a part is then as many of
+// The parts form a Fenwick tree. Each tells of one total: in base 16, that of the 16^d parts that
+// end with it, where its number ends in d digits f. What comes before a part is then as many of
 // those as its digits add up to. The grouping follows from the number alone, so the bits repeat,
 // and no total waits for one of its own size, so there is no long chain.
 //
@@ -7,13 +7,9 @@
 
 #include "codegen/schedules/look_back.hpp"
 
-#include "runtime/interface/tuning.hpp"
-
 namespace vecc::codegen {
 namespace {
 
-const int digit_bits = detail::knob("DB", 4);
-const int largest_digit = (1 << digit_bits) - 1;
 constexpr int word_bytes = sizeof(std::uint64_t);
 constexpr std::int64_t mark = std::int64_t{1} << 32;
 
@@ -30,18 +26,21 @@ class LookBack {
         folds_(folds),
         place_(place),
         first_value_(first_value),
-        identity_(identity) {}
+        identity_(identity),
+        // About as many terms as a team has members.
+        digit_bits_(k_.machine.is_gpu() && k_.variant.schedule == detail::Schedule::rows ? 8 : 4),
+        largest_digit_((1 << digit_bits_) - 1) {}
 
   [[nodiscard]] Values run(const Values& total) const {
     Kernel& k = k_;
     const Value part = place_.part;
     const Value own_terms =
-        k.wrap(k.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, ~part, k.getTrue())) / digit_bits *
-        largest_digit;
+        k.wrap(k.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, ~part, k.getTrue())) / digit_bits_ *
+        largest_digit_;
     const Value all_terms =
         k.loop({k.i32(0), part}, [&](const Values& so_far, Builder::ContinueIf continue_if) {
           continue_if(so_far[1] > 0);
-          return Values{so_far[0] + (so_far[1] & largest_digit), so_far[1] >> digit_bits};
+          return Values{so_far[0] + (so_far[1] & largest_digit_), so_far[1] >> digit_bits_};
         })[0];
     k.keep_next_loop_rolled();
     return k.for_range(k.i32(0), k.i32(2), k.i32(1), identity_,
@@ -63,9 +62,9 @@ class LookBack {
   [[nodiscard]] Value teller_of(Value term) const {
     const Values found =
         k_.loop({term, k_.i32(0)}, [&](const Values& at, Builder::ContinueIf continue_if) {
-          const Value digit = (place_.part >> at[1]) & largest_digit;
+          const Value digit = (place_.part >> at[1]) & largest_digit_;
           continue_if(digit <= at[0]);
-          return Values{at[0] - digit, at[1] + digit_bits};
+          return Values{at[0] - digit, at[1] + digit_bits_};
         });
     return (((place_.part >> found[1]) - found[0]) << found[1]) - 1;
   }
@@ -137,6 +136,8 @@ class LookBack {
   const TeamPlace& place_;
   int first_value_;
   const Values& identity_;
+  int digit_bits_;
+  int largest_digit_;
 };
 
 }  // namespace

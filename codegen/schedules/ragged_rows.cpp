@@ -37,7 +37,8 @@ RaggedRows::RaggedRows(Kernel& k, const Seat& seat)
     : k_(k),
       seat_(seat),
       // Blocks that do not stride need a count of tiles that the host knows.
-      size_(k.variant.strides && !stages_rows(k.variant) ? k.word(RowWord::size).resized(32) : k.i32(0)),
+      size_(k.variant.strides && !stages_rows(k.variant) ? k.word(RowWord::size).resized(32)
+                                                         : k.i32(0)),
       splits_(k.variant.splits ? equal(size_, last_size) : k.boolean(false)) {
   k.machine.await_predecessor(k);
   const Value counts =
@@ -62,15 +63,17 @@ Value RaggedRows::listed(Value size, Value entry) const {
 }
 
 /// Rows take their entries and their parts with one addition, so the parts ascend.
+/// Each has at least one, which bounds the search.
 Value RaggedRows::entry_with_part(Value part) const {
   return k_
-      .loop({k_.i32(0), rows_.resized(32)},
-            [&](const Values& range, Builder::ContinueIf continue_if) {
-              continue_if(range[0] + 1 < range[1]);
-              const Value middle = (range[0] + range[1]) >> 1;
-              return select(listed(k_.i32(detail::row_sizes), middle.resized(64)) <= part,
-                            Values{middle, range[1]}, Values{range[0], middle});
-            })[0]
+      .loop(
+          {larger(part - (entries_ - rows_), 0).resized(32), smaller(part + 1, rows_).resized(32)},
+          [&](const Values& range, Builder::ContinueIf continue_if) {
+            continue_if(range[0] + 1 < range[1]);
+            const Value middle = (range[0] + range[1]) >> 1;
+            return select(listed(k_.i32(detail::row_sizes), middle.resized(64)) <= part,
+                          Values{middle, range[1]}, Values{range[0], middle});
+          })[0]
       .resized(64);
 }
 
@@ -112,7 +115,8 @@ TeamPlace RaggedRows::place_in(Value tile) const {
 }
 
 Value first_position(Kernel& k, int operand) {
-  const Value shifts = operand < k.signature.input_count ? k.boolean(false) : k.word(RowWord::shifts) > 0;
+  const Value shifts =
+      operand < k.signature.input_count ? k.boolean(false) : k.word(RowWord::shifts) > 0;
   return k.update_if(shifts, {k.i64(0)}, [&] { return Values{load_offset(k, k.i64(0))}; })[0];
 }
 

@@ -22,14 +22,16 @@ Round::Round(const Scope& scope, const RunningRow& row, Value first)
     : k_(scope.k),
       row_(row),
       first_(first),
-      own_{{{&scope, first, row.end}}, row.lanes, holds_run(k_, first, row.end, k_.variant.groups * row.lanes)},
+      own_{{{&scope, first, row.end}},
+           row.lanes,
+           holds_run(k_, first, row.end, k_.variant.groups * row.lanes)},
       kept_values_(k_.variant.groups) {
   Scope probe = scope.inner();
   probe.bind(row.index, {first});
   std::vector<NodeId> loads = probe.ready_loads(roots_of(k_.graph, row.store));
   const auto load = [&](const Share& share, Nodes wanted) {
     std::vector<Values> given;
-    go_through(share, {}, given, [&](int, Piece& piece, const Values&) {
+    go_through(share, {}, given, [&](Piece& piece, const Values&) {
       piece.gives = piece.scope.values(wanted);
       return Values{};
     });
@@ -66,10 +68,12 @@ Round::Share Round::turned_share(const Scope& scope) {
     const auto of_partner = [&](Value value) {
       return shuffled(k_, value, k_.wrap(k_.CreateXor(own, partner)));
     };
-    const Items& items = partner_items_.emplace_back(locate_items(k_, of_partner(row_.place.group), 1));
+    const Items& items =
+        partner_items_.emplace_back(locate_items(k_, of_partner(row_.place.group), 1));
     const Value first = k_.variant.realigns ? of_partner(first_) : first_;
     const Value end = of_partner(row_.end);
-    share.runs.push_back({&partner_scopes_.emplace_back(k_, items), first + (own * row_.lanes), end});
+    share.runs.push_back(
+        {&partner_scopes_.emplace_back(k_, items), first + (own * row_.lanes), end});
     share.is_whole = share.is_whole & holds_run(k_, first, end, length);
   }
   return share;
@@ -80,14 +84,15 @@ bool Round::turns(NodeId load) const {
   bool suits = true;
   ir::walk(k_.graph, k_.graph[load].operands, [&](NodeId id) {
     const ir::Op op = k_.graph[id].op;
-    suits &= !k_.signature.serial || (op != ir::Op::argument && op != ir::Op::load && op != ir::Op::result);
+    suits &= !k_.signature.serial ||
+             (op != ir::Op::argument && op != ir::Op::load && op != ir::Op::result);
     return suits;
   });
   return suits;
 }
 
 Values Round::go_through(const Share& share, const Values& state, std::vector<Values>& given,
-                         llvm::function_ref<Values(int, Piece&, const Values&)> visit) const {
+                         Visit visit) const {
   const int groups = k_.variant.groups;
   const int lanes = row_.lanes;
   const auto size = std::ssize(state);
@@ -98,13 +103,15 @@ Values Round::go_through(const Share& share, const Values& state, std::vector<Va
       const Run& run = share.runs[i % share.runs.size()];
       const int steps = i / static_cast<int>(share.runs.size());
       const Value position = run.first + (steps * share.step);
-      const Value left = larger(smaller(run.end - run.first, groups * lanes), 0).resized(32) - (steps * share.step);
+      const Value left = larger(smaller(run.end - run.first, groups * lanes), 0).resized(32) -
+                         (steps * share.step);
       const Values before(all.begin(), all.begin() + size);
       const Values after = k_.update_or_zero(whole ? k_.boolean(true) : left > 0, before, [&] {
-        Piece piece{{lanes, position, {}}, run.scope->inner()};
-        if (!whole && lanes > 1) piece.group = {lanes, position, run.end, k_.variant.realigns && steps == 0, left};
+        Piece piece{i, {lanes, position, {}}, run.scope->inner()};
+        if (!whole && lanes > 1)
+          piece.group = {lanes, position, run.end, k_.variant.realigns && steps == 0, left};
         piece.scope.bind_run(row_.index, piece.group, {run.first, k_.i64(share.step), steps});
-        Values results = visit(i, piece, before);
+        Values results = visit(piece, before);
         results.insert(results.end(), piece.gives.begin(), piece.gives.end());
         return results;
       });
@@ -114,11 +121,13 @@ Values Round::go_through(const Share& share, const Values& state, std::vector<Va
     return all;
   };
   // Guards take more instructions than a light body does, so most runs go without.
-  const Values all = k_.choose(groups * lanes > 1 ? share.is_whole : k_.boolean(false),
-                               [&] { return all_pieces(true); }, [&] { return all_pieces(false); });
+  const Values all = k_.choose(
+      groups * lanes > 1 ? share.is_whole : k_.boolean(false), [&] { return all_pieces(true); },
+      [&] { return all_pieces(false); });
   const auto each = (std::ssize(all) - size) / groups;
   given.clear();
-  for (int i = 0; i < groups; ++i) given.emplace_back(all.begin() + size + (i * each), all.begin() + size + ((i + 1) * each));
+  for (int i = 0; i < groups; ++i)
+    given.emplace_back(all.begin() + size + (i * each), all.begin() + size + ((i + 1) * each));
   return {all.begin(), all.begin() + size};
 }
 
@@ -146,8 +155,8 @@ void Round::trade(std::span<Values> groups) const {
 
 Values Round::visit(const Values& state, Nodes kept, Visit visit) {
   std::vector<Values> given;
-  Values after = go_through(own_, state, given, [&](int i, Piece& piece, const Values& before) {
-    piece.scope.bind(kept_, kept_values_[i]);
+  Values after = go_through(own_, state, given, [&](Piece& piece, const Values& before) {
+    piece.scope.bind(kept_, kept_values_[piece.number]);
     Values next = visit(piece, before);
     piece.gives = piece.scope.values(kept);
     return next;
@@ -159,8 +168,8 @@ Values Round::visit(const Values& state, Nodes kept, Visit visit) {
 Values Round::visit_and_store(const Values& state, Visit visit) {
   const bool is_turned = k_.variant.turn > 1;
   std::vector<Values> results;
-  Values after = go_through(own_, state, results, [&](int i, Piece& piece, const Values& before) {
-    piece.scope.bind(kept_, kept_values_[i]);
+  Values after = go_through(own_, state, results, [&](Piece& piece, const Values& before) {
+    piece.scope.bind(kept_, kept_values_[piece.number]);
     Values next = visit(piece, before);
     if (is_turned) {
       piece.gives = piece.scope.checked_values(row_.store);
@@ -172,8 +181,8 @@ Values Round::visit_and_store(const Values& state, Visit visit) {
   if (!is_turned) return after;
   trade(results);
   std::vector<Values> none;
-  go_through(turned_, {}, none, [&](int i, Piece& piece, const Values&) {
-    piece.scope.write(row_.store, results[i]);
+  go_through(turned_, {}, none, [&](Piece& piece, const Values&) {
+    piece.scope.write(row_.store, results[piece.number]);
     return Values{};
   });
   return after;

@@ -23,6 +23,7 @@ class Round {
  public:
   /// A group that has at least one position of the row.
   struct Piece {
+    int number;
     Group group;
     Scope scope;
     Values gives{};  ///< What a visit leaves for later.
@@ -61,7 +62,7 @@ class Round {
   [[nodiscard]] bool turns(NodeId load) const;
   /// Returns the state, and sets `given` to what each piece gives.
   Values go_through(const Share& share, const Values& state, std::vector<Values>& given,
-                    llvm::function_ref<Values(int, Piece&, const Values&)> visit) const;
+                    Visit visit) const;
   void keep(Nodes nodes, const std::vector<Values>& given);
   void trade(std::span<Values> groups) const;
 

@@ -17,6 +17,7 @@
 #include "codegen/schedules/look_back.hpp"
 #include "codegen/schedules/round.hpp"
 #include "frontend/ir/walk.hpp"
+#include "runtime/interface/tuning.hpp"
 
 namespace vecc::codegen {
 namespace {
@@ -53,14 +54,17 @@ Level level_of(const ir::Graph& graph, std::span<const ir::Running* const> membe
   if (graph[binders[0]].op == ir::Op::fold) {
     const Folds& folds = level.folds.emplace(graph, binders);
     std::vector<NodeId> outside{graph[binders[0]].operands[0]};
-    for (const NodeId binder : binders) std::ranges::copy(graph.free_variables(binder), std::back_inserter(outside));
+    for (const NodeId binder : binders)
+      std::ranges::copy(graph.free_variables(binder), std::back_inserter(outside));
     level.variables = folds.partial;
     level.step = folds.step;
     ir::walk(graph, level.step, [&](NodeId id) {
       const Nodes used = graph.free_variables(id);
       if (std::ranges::find_first_of(used, level.variables) != used.end()) return true;
       // Inside a loop of the step, a node may still lack that loop's variables.
-      const auto is_outside = [&](NodeId variable) { return std::ranges::count(outside, variable) > 0; };
+      const auto is_outside = [&](NodeId variable) {
+        return std::ranges::count(outside, variable) > 0;
+      };
       if (!std::ranges::all_of(used, is_outside)) return true;
       if (!used.empty() && graph[id].op != ir::Op::index) level.inputs.push_back(id);
       return false;
@@ -94,6 +98,11 @@ std::vector<Level> levels_of(const ir::Graph& graph, const ir::Store& store, int
   return levels;
 }
 
+Value has_parts(Kernel& k, const TeamPlace& place) {
+  if (k.signature.serial) return k.boolean(false);
+  return k.variant.one_round ? k.boolean(true) : place.parts > 1;
+}
+
 using States = std::vector<Values>;  // One for each level.
 
 class RunningWalk {
@@ -109,7 +118,7 @@ class RunningWalk {
         row_{store, k_.graph[store.running[0].binder].operands[0], place,
              k_.variant.schedule == detail::Schedule::rows ? k_.variant.lanes : 1,
              select(place.live, range.end, k_.i64(0))},
-        has_parts_(k_.signature.serial ? k_.boolean(false) : place.parts > 1) {
+        has_parts_(has_parts(k_, place)) {
     scope_.hoist(roots_of(k_.graph, store));
     find_rounds();
   }
@@ -150,13 +159,10 @@ class RunningWalk {
       length = k_.update_if(seat_.team < detail::warp_threads, {length},
                             [&] { return Values{largest_in_warp(k_, length)}; })[0];
     }
-    const Values part = k_.update_if(has_parts_, {k_.i64(0), length}, [&] {
-      const Value each =
-          k_.machine.is_gpu() ? step_ : divide_up(length, step_ * place_.parts) * step_;
-      return Values{each * place_.part, each * (place_.part + 1)};
-    });
-    first_ = start + (seat_.member * run);
-    walked_ = {part[0], part[1]};
+    length_ = k_.update_if(has_parts_, {length}, [&] {
+      return Values{k_.machine.is_gpu() ? step_ : divide_up(length, step_ * place_.parts) * step_};
+    })[0];
+    first_ = start + (length_ * place_.part) + (seat_.member * run);
   }
 
   Values initial_of(const Level& level) {
@@ -194,25 +200,30 @@ class RunningWalk {
         for (Value& value : state) value = *next++;
       }
     };
-    k_.keep_next_loop_rolled();
-    take(k_.for_range(walked_[0], walked_[1], step_, flattened(),
-                      [&](Value done, const Values& carried) {
-                        take(carried);
-                        Round round(scope_, row_, first_ + done);
-                        look_ahead(first_ + done);
-                        for (std::size_t i = 0; i < states.size(); ++i)
-                          states[i] = run_level(round, levels_[i], states[i], stores && i + 1 == states.size());
-                        return flattened();
-                      }));
+    const auto round_at = [&](Value done, const Values& carried) {
+      take(carried);
+      Round round(scope_, row_, first_ + done);
+      look_ahead();
+      for (std::size_t i = 0; i < states.size(); ++i)
+        states[i] = run_level(round, levels_[i], states[i], stores && i + 1 == states.size());
+      return flattened();
+    };
+    if (!k_.variant.one_round) k_.keep_next_loop_rolled();
+    take(k_.variant.one_round ? round_at(k_.i64(0), flattened())
+                              : k_.for_range(k_.i64(0), length_, step_, flattened(), round_at));
     return states;
   }
 
-  void look_ahead(Value first) {
-    if (k_.variant.lookahead == 0 || stages_rows(k_.variant)) return;
-    const int apart = row_.lanes > 1 ? 4 : 1;
-    for (int i = 0; i < k_.variant.groups; i += 4) {
-      const Value position = first + (step_ * k_.variant.lookahead) +
-                             (apart > 1 ? k_.i32(i * row_.lanes) : (k_.thread() & 3) + i);
+  /// Asks the cache for a later part, so that memory stays busy while this one waits for others.
+  void look_ahead() {
+    if (!k_.variant.one_round || k_.variant.lookahead == 0) return;
+    const int size = detail::running_element_bytes(k_.signature, k_.variant);
+    const int run = k_.variant.groups * row_.lanes;
+    const int apart = std::max(prefetched_bytes / size, 1);
+    const Value first = first_ + (seat_.member * std::min(apart, run)) - (seat_.member * run) +
+                        (k_.variant.lookahead * 1024 / size);
+    for (int done = 0; done < run; done += apart) {
+      const Value position = first + (seat_.team * done);
       k_.when(position < row_.end, [&] {
         Scope scope = scope_.inner();
         scope.bind_run(row_.index, {1, position, {}}, {position, {}});
@@ -229,14 +240,15 @@ class RunningWalk {
       return step_through(round, level, state, stores);
 
     const Folds& folds = *level.folds;
-    const auto merge = [&](const Values& left, const Values& right) { return folds.merged(scope_, left, right); };
+    const auto merge = [&](const Values& left, const Values& right) {
+      return folds.merged(scope_, left, right);
+    };
     const Values identity = initial_of(level);
-    const Values partial = round.visit(start_of(level), level.inputs, [&](Round::Piece& piece, Values after) {
-      piece.scope.hoist(level.step);
-      for (int lane = 0; lane < row_.lanes; ++lane) after = stepped(piece, lane, level, after);
-      return after;
-    });
-    const Values own = select(round.is_empty(), identity, scope_.apply(folds.partial, partial, folds.close));
+    const auto fold = [&](Round::Piece& piece, const Values& so_far) {
+      return step_piece(piece, level, so_far, [](const Values&) {});
+    };
+    const Values own = total_at_end(round, level, identity,
+                                    round.visit(begun(level, identity), level.inputs, fold));
     const Scanned scanned = scan_team(k_, seat_, merge, identity, own);
     if (looks_back) {
       state = k_.update_if(has_parts_, state, [&] {
@@ -247,43 +259,75 @@ class RunningWalk {
     return merge(state, scanned.total);
   }
 
-  Values start_of(const Level& level) { return spread(scope_.values(level.folds->start), place_.item_lanes); }
+  /// Within a run, the state of a level that closes is its partial and then the total before that.
+  Values begun(const Level& level, const Values& total) {
+    if (!level.closes()) return total;
+    Values state = spread(scope_.values(level.folds->start), place_.item_lanes);
+    state.insert(state.end(), total.begin(), total.end());
+    return state;
+  }
 
-  [[nodiscard]] Values stepped(const Round::Piece& piece, int lane, const Level& level, const Values& state) const {
+  [[nodiscard]] Values total_of(const Level& level, const Values& state) const {
+    if (!level.closes()) return state;
+    const auto middle = state.begin() + std::ssize(level.variables);
+    return level.folds->closed_into(scope_, {middle, state.end()}, {state.begin(), middle});
+  }
+
+  [[nodiscard]] Values total_at_end(const Round& round, const Level& level, const Values& before,
+                                    const Values& state) const {
+    return level.closes() ? select(round.is_empty(), before, total_of(level, state)) : state;
+  }
+
+  /// Tells `passed` of the state after each lane, and returns the last.
+  Values step_piece(Round::Piece& piece, const Level& level, Values state,
+                    llvm::function_ref<void(const Values&)> passed) {
+    piece.scope.hoist(level.step);
+    if (piece.number > 0 && piece.number * row_.lanes % ir::max_partial_elements == 0)
+      state = begun(level, total_of(level, state));
+    for (int lane = 0; lane < row_.lanes; ++lane) {
+      const Values own(state.begin(), state.begin() + std::ssize(level.variables));
+      std::ranges::copy(stepped(piece, lane, level, own), state.begin());
+      passed(state);
+    }
+    return state;
+  }
+
+  [[nodiscard]] Values stepped(const Round::Piece& piece, int lane, const Level& level,
+                               const Values& state) const {
     Scope scope = row_.lanes > 1 ? piece.scope.one_lane(lane) : piece.scope.inner();
     scope.bind(level.variables, state);
     Value goes = piece.is_real(lane);
     if (level.condition) goes = goes & scope.value(*level.condition);
     if (goes.lanes() > 1) scope.restrict_to(goes);
-    const auto next = [&] { return spread(select(goes, scope.inner().values(level.step), state), place_.item_lanes); };
+    const auto next = [&] {
+      return spread(select(goes, scope.inner().values(level.step), state), place_.item_lanes);
+    };
     // A loop inside might never end from a state that the program does not reach.
     return k_.signature.has_loops ? k_.update_if(any(goes), state, next) : next();
   }
 
   /// Finds the results at each position, and returns the state at the last.
   Values step_through(Round& round, const Level& level, const Values& before, bool stores) {
-    const auto total_of = [&](const Values& state) {
-      return level.closes() ? level.folds->closed_into(scope_, before, state) : state;
-    };
-    const auto visit = [&](Round::Piece& piece, Values state) {
-      piece.scope.hoist(level.step);
+    const auto visit = [&](Round::Piece& piece, const Values& so_far) {
       States totals;
-      for (int lane = 0; lane < row_.lanes; ++lane) {
-        state = stepped(piece, lane, level, state);
-        totals.push_back(total_of(state));
-      }
+      Values state = step_piece(piece, level, so_far,
+                                [&](const Values& at) { totals.push_back(total_of(level, at)); });
       // Lanes before the row repeat its first position, as those after it do the last.
       for (int lane = row_.lanes - 1; piece.group.skewed && lane-- > 0;)
         totals[lane] = select(piece.group.first > -1 - lane, totals[lane], totals[lane + 1]);
       for (std::size_t i = 0; i < level.results.size(); ++i) {
         auto total = totals.begin();
-        piece.scope.bind(level.results[i], {for_each_lane({k_.lane_numbers(row_.lanes)}, [&](const Values&) { return (*total++)[level.places[i]]; })});
+        piece.scope.bind(level.results[i],
+                         {for_each_lane({k_.lane_numbers(row_.lanes)}, [&](const Values&) {
+                           return (*total++)[level.places[i]];
+                         })});
       }
       return state;
     };
-    const Values first = level.closes() ? start_of(level) : before;
-    const Values last = stores ? round.visit_and_store(first, visit) : round.visit(first, level.results, visit);
-    return level.closes() ? select(round.is_empty(), before, total_of(last)) : last;
+    const Values first = begun(level, before);
+    const Values last =
+        stores ? round.visit_and_store(first, visit) : round.visit(first, level.results, visit);
+    return total_at_end(round, level, before, last);
   }
 
   Scope scope_;
@@ -294,9 +338,9 @@ class RunningWalk {
   std::vector<Level> levels_;
   RunningRow row_;
   Value has_parts_;
-  Value step_;                   // Positions in a round.
-  Value first_;                  // Of this member's run in the range's first round.
-  std::array<Value, 2> walked_;  // From there, where this part's rounds begin and end.
+  Value step_;    // Positions in a round.
+  Value first_;   // Of this member's run in the part's first round.
+  Value length_;  // That the part's rounds must cover.
 };
 
 }  // namespace

@@ -5,9 +5,10 @@
 // Later launches do nothing if an offset is bad, so they need no checks of their own. The order
 // within a list varies from run to run, but no result depends on it.
 
+#include <ranges>
+
 #include "codegen/schedules/ragged_rows.hpp"
 #include "codegen/schedules/schedules.hpp"
-#include <ranges>
 
 namespace vecc::codegen {
 namespace {
@@ -42,7 +43,8 @@ void check(Kernel& k, std::span<Row> rows) {
     const Value first = rows[0].start;
     const Value last = load_offset(k, count);
     // Ends that are wrong in themselves are reported as that.
-    const Value differs = ~is_outside(k, last) & (first <= last) & ~equal(last - first, k.word(RowWord::covered));
+    const Value differs =
+        ~is_outside(k, last) & (first <= last) & ~equal(last - first, k.word(RowWord::covered));
     return select(differs, fault(OffsetFault::uncovered, count), none);
   });
   for (Row& row : rows | std::views::reverse) {
@@ -51,9 +53,11 @@ void check(Kernel& k, std::span<Row> rows) {
                          ((row.number < count) & (row.length < k.word(RowWord::fewest)));
     found = k.update_if(is_bad, found, [&] {
       const Value next = row.number + 1;
-      Values own = select(row.length < 0, fault(OffsetFault::decreases, next), fault(OffsetFault::too_short, next));
+      Values own = select(row.length < 0, fault(OffsetFault::decreases, next),
+                          fault(OffsetFault::too_short, next));
       own = select(is_outside(k, end), fault(OffsetFault::outside, next), own);
-      return select(is_outside(k, row.start), fault(OffsetFault::outside, smaller(row.number, count)), own);
+      return select(is_outside(k, row.start),
+                    fault(OffsetFault::outside, smaller(row.number, count)), own);
     });
     row.length = select(is_bad, k.i64(0), row.length);
   }

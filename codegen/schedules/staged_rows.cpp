@@ -1,5 +1,5 @@
-#include "codegen/schedules/staging.hpp"
 #include "codegen/schedules/ragged_rows.hpp"
+#include "codegen/schedules/staging.hpp"
 
 namespace vecc::codegen {
 namespace {
@@ -48,7 +48,8 @@ class StagedRuns : public Staging {
 
   /// `room` is the most bytes that any tile has of the operand.
   void add(int operand, Value global, Value bytes, Value room, Value to_array_end) {
-    regions_.push_back({operand, global, k_.machine.shared_memory(k_) + (used_ + misalignment(global)),
+    regions_.push_back({operand, global,
+                        k_.machine.shared_memory(k_) + (used_ + misalignment(global)),
                         bytes.resized(32), to_array_end});
     used_ = used_ + ((room.resized(32) + ((2 * chunk) - 1)) & -chunk);
   }
@@ -106,7 +107,8 @@ class StagedRows : public StagedRuns {
       const Value left = is_part ? larger((row / size) - first_position_, 0) : items_left;
       const Value global = k.address(k.word(k.layout.base(operand))) +
                            ((first_item_ * row) + (first_position_ * size));
-      add(operand, global, smaller(left, capacity) * unit, capacity * unit, (items_left * row) - (first_position_ * size));
+      add(operand, global, smaller(left, capacity) * unit, capacity * unit,
+          (items_left * row) - (first_position_ * size));
     }
   }
 
@@ -126,14 +128,15 @@ class StagedRows : public StagedRuns {
 
 class StagedRaggedRows : public StagedRuns {
  public:
-  StagedRaggedRows(Kernel& k, Value first, Value end, Value has_gaps) : StagedRuns(k), has_gaps_(has_gaps) {
+  StagedRaggedRows(Kernel& k, Value first, Value end, Value has_gaps)
+      : StagedRuns(k), has_gaps_(has_gaps) {
     const Value whole = k.word(detail::ParameterLayout::dimension(0));
     for (const int operand : all_operands(k)) {
       if (k.variant.operands[operand].access != Access::staged) continue;
       const int size = size_of(k.variant.operands[operand].stored);
       skipped_.push_back((first - first_position(k, operand)) * size);
-      add(operand, k.address(k.word(k.layout.base(operand))) + skipped_.back(), (end - first) * size,
-          k.word(Word::staged) * size, (whole - first) * size);
+      add(operand, k.address(k.word(k.layout.base(operand))) + skipped_.back(),
+          (end - first) * size, k.word(Word::staged) * size, (whole - first) * size);
     }
   }
 

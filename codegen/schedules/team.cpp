@@ -356,7 +356,8 @@ void emit_staged_ragged_tile(Kernel& k, const RaggedRows& rows, Value tile) {
   const TeamPlace place = rows.place_in(tile);
   const Value fits = span.second - span.first <= k.word(Word::staged);
   k.when(fits, [&] {
-    const Value has_gaps = k.machine.barrier(k, has_array_results(k.signature) ? ~place.live : k.boolean(false));
+    const Value has_gaps =
+        k.machine.barrier(k, has_array_results(k.signature) ? ~place.live : k.boolean(false));
     const auto staging = stage_ragged_rows(k, span.first, span.second, has_gaps);
     copy_in(k, *staging);
     emit_place(k, place, staging.get());

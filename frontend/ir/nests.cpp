@@ -70,7 +70,7 @@ void visit_nests(Builder& builder, std::span<const Store> stores, Nodes spread,
       levels.push_back({level, graph.bound_variables(id), levels[level].indices});
       if (running.contains(id)) {
         // Its own index stands for the one that it ends at.
-        std::erase(levels.back().indices, prefix_end(graph, graph[operands[0]].operands[0]));
+        std::erase(levels.back().indices, end_of(graph, id));
       }
       levels.back().indices.push_back(operands[0]);
       add(operands, levels.size() - 1, certain && runs_through(graph, id));

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <ranges>
-#include <set>
 
 #include "frontend/ir/finish.hpp"
 #include "frontend/ir/linear.hpp"
@@ -10,23 +9,6 @@
 
 namespace vecc::ir {
 namespace {
-
-std::optional<NodeId> end_of(const Graph& graph, NodeId binder) {
-  return prefix_end(graph, graph[graph[binder].operands[0]].operands[0]);
-}
-
-/// Whether the binder uses `along` only to know where it ends, and nothing else but `across`.
-bool only_ends_at(const Graph& graph, NodeId binder, const std::set<NodeId>& along, Nodes across) {
-  bool suits = std::ranges::all_of(graph.free_variables(binder), [&](NodeId variable) {
-    return along.contains(variable) || std::ranges::count(across, variable) > 0;
-  });
-  walk(graph, graph[binder].operands, [&](NodeId id) {
-    if (id == graph[binder].operands[0] || graph.free_variables(id).empty()) return false;
-    suits &= !along.contains(id);
-    return suits;
-  });
-  return suits;
-}
 
 /// For each store, the prefixes that it alone uses, and in none of its phases.
 std::vector<std::set<NodeId>> own_prefixes(const Graph& graph, std::span<const Store> stores,
@@ -64,6 +46,20 @@ std::optional<NodeId> prefix_end(const Graph& graph, NodeId extent) {
   return factor == 1 && graph[term].op == Op::index ? std::optional(term) : std::nullopt;
 }
 
+std::optional<NodeId> end_of(const Graph& graph, NodeId binder) {
+  return prefix_end(graph, graph[graph[binder].operands[0]].operands[0]);
+}
+
+bool only_ends_at(const Graph& graph, NodeId binder, const std::set<NodeId>& along) {
+  bool suits = true;
+  walk(graph, graph[binder].operands, [&](NodeId id) {
+    if (id == graph[binder].operands[0] || graph.free_variables(id).empty()) return false;
+    suits &= !along.contains(id);
+    return suits;
+  });
+  return suits;
+}
+
 RunningAxes find_running(const Graph& graph, std::span<const Store> stores,
                          const IsLoaded& is_loaded) {
   RunningAxes running;
@@ -78,7 +74,12 @@ RunningAxes find_running(const Graph& graph, std::span<const Store> stores,
     for (const NodeId binder : prefixes[store] | std::views::reverse) {
       const NodeId end = *end_of(graph, binder);
       if (!axis && std::ranges::count(indices, end) > 0) along = {end};
-      if (!along.contains(end) || !only_ends_at(graph, binder, along, indices)) continue;
+      const auto is_bound = [&](NodeId variable) {
+        return along.contains(variable) || std::ranges::count(indices, variable) > 0;
+      };
+      if (!along.contains(end) || !std::ranges::all_of(graph.free_variables(binder), is_bound) ||
+          !only_ends_at(graph, binder, along))
+        continue;
       axis = axis.value_or(end);
       running[binder] = {store, *axis};
       along.insert(graph[binder].operands[0]);

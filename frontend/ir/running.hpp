@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "frontend/ir/function.hpp"
 
@@ -16,6 +17,11 @@ using IsLoaded = std::function<bool(NodeId)>;
 
 /// i, if `extent` is i + 1 for an index i.
 std::optional<NodeId> prefix_end(const Graph& graph, NodeId extent);
+/// The same for the extent of a loop or fold.
+std::optional<NodeId> end_of(const Graph& graph, NodeId binder);
+
+/// Whether the loop or fold uses `along` only to know where it ends.
+bool only_ends_at(const Graph& graph, NodeId binder, const std::set<NodeId>& along);
 
 struct RunningAxis {
   std::size_t store;

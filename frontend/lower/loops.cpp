@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "frontend/ir/inner_scans.hpp"
 #include "frontend/lower/evaluator.hpp"
 
 namespace vecc::frontend {
@@ -49,8 +50,8 @@ struct Rounds {
 
   /// Raises the fault, and returns the variables at the end.
   std::vector<NodeId> run(Context& context) const {
-    std::vector<NodeId> results =
-        context.builder.loop({index, condition, carried.variables, carried.initial, carried.next});
+    std::vector<NodeId> results = ir::make_loop(
+        context.builder, {index, condition, carried.variables, carried.initial, carried.next});
     if (fault_at) context.raise({results[*fault_at], results[*fault_at + 1]});
     return results;
   }

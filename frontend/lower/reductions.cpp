@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "frontend/check/builtins.hpp"
+#include "frontend/ir/inner_scans.hpp"
 #include "frontend/ir/linear.hpp"
 #include "frontend/lower/evaluator.hpp"
 #include "frontend/lower/extents.hpp"
@@ -174,8 +175,9 @@ Value Evaluator::fold_prefix(const Folding& folding, const Value& items, NodeId 
     append(identity, no_fault);
     append(merge, context_.first_of(context_.first_of(on_left, add_variables(right)), merge_fault));
   }
-  const std::vector<NodeId> totals = b.fold({index, folding.commutative, partial, start, step,
-                                             close, left, right, identity, merge, carries_fault});
+  const std::vector<NodeId> totals =
+      ir::make_fold(b, {index, folding.commutative, partial, start, step, close, left, right,
+                        identity, merge, carries_fault});
   if (carries_fault) context_.raise({totals[totals.size() - 2], totals.back()});
   return from_cells(context_, folding.identity, totals);
 }

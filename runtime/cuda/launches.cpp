@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <chrono>
 #include <cstddef>
 
 #include "runtime/cuda/gpu_kernel.hpp"
@@ -18,10 +17,6 @@ constexpr double seconds_between_reports = 0.25;
 /// The driver blocks once some 1,000 launches are waiting, and it would do so under our lock.
 constexpr std::int64_t most_waiting_launches = 256;
 constexpr std::int64_t fewest_offered_tiles = 1 << 16;
-/// A clocked launch that takes this many budgets has long tiles...
-constexpr double overrun = 1.1;
-/// ...whose loops keep a processor busy with this many threads.
-constexpr std::int64_t fewest_busy_threads = 1024;
 /// Keeps the tickets after it aligned.
 constexpr std::size_t clock_room = 256;
 
@@ -173,17 +168,8 @@ class Launcher {
     return true;
   }
 
-  /// The processors run out of tiles at different times, and the fewer each one shares itself
-  /// among, the sooner it is done. Shared memory that a block does not use keeps others away.
-  void thin_out(Launch& launch) const {
-    const DeviceProperties& device = queue_.backend().properties;
-    const std::int64_t blocks = divide_up(fewest_busy_threads, launch.block);
-    launch.shared_bytes =
-        std::max(launch.shared_bytes, static_cast<int>(device.max_shared_bytes / (blocks + 1)) + 1);
-  }
-
   bool run_by_clock(std::size_t i) {
-    Launch launch = plan_.launches[i];
+    const Launch& launch = plan_.launches[i];
     const auto microseconds = static_cast<std::uint64_t>(std::clamp(budget_ * 1e6, 1.0, 4e9));
     words_[static_cast<int>(Word::stage)] |= microseconds << 32;
     const CUdeviceptr clock = workspace_.tickets - sizeof(LaunchClock);
@@ -192,7 +178,6 @@ class Launcher {
       const std::int64_t offered = std::min(
           {std::max(2 * taken, fewest_offered_tiles), launch.most_tiles(), launch.tiles - first});
       set_tiles(words_, first, first + offered);
-      const auto start = std::chrono::steady_clock::now();
       if (!succeeds(driver_.fill(clock, 0, sizeof(LaunchClock), queue_.handle())) ||
           !succeeds(kernel(i).launch(launch, words_, queue_)))
         return false;
@@ -205,8 +190,6 @@ class Launcher {
       }));
       if (!counted || !succeeds(call_.wait())) return false;
       taken = std::min(static_cast<std::int64_t>(count), offered);
-      const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-      if (first > 0 && took.count() > overrun * budget_) thin_out(launch);
       report(launch, taken);
     }
     return true;

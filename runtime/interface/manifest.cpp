@@ -33,8 +33,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant::Operand, access, stored, packed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Variant, schedule, lanes, groups, rank,
                                                 crosses_rows, splits, strides, whole_groups,
                                                 realigns, registers, team, clustered, spreads,
-                                                narrow, lookahead, ranges, clocked, ragged, turn,
-                                                operands, dimensions)
+                                                narrow, lookahead, ranges, clocked, ragged,
+                                                one_round, turn, operands, dimensions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Image, kind, architecture, offset, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Kernel, entry, variant, images)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Instance, signature, kernels)
@@ -98,6 +98,7 @@ void check(const Variant& variant, const Signature& signature) {
           variant.operands.size() == signature.operands.size() &&
           variant.dimensions.size() == signature.dimensions.size(),
       "variant");
+  require(!variant.one_round || (variant.splits && !signature.running.empty()), "variant");
   require(!variant.ranges || (variant.splits && !stages_rows(variant)), "variant");
   for (const Signature::Operand& operand : signature.operands)
     require(std::ranges::max(operand.cut_axis) < std::ssize(operand.core), "axis");

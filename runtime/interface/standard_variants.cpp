@@ -68,7 +68,10 @@ class Collector {
         Variant wide = with_rows(schedule, Access::wide);
         wide.whole_groups = schedule == Schedule::columns;
         wide.realigns = realigns(wide);
-        if (tuning_.gpu && widest_lanes(signature_, wide, tuning_) > 1) add(wide, true);
+        if (!tuning_.gpu || widest_lanes(signature_, wide, tuning_) == 1) continue;
+        add(wide, true);
+        wide.one_round = carries(signature_, wide) && !signature_.serial;
+        add(wide, true);
       }
     }
     if (!signature_.element_axes.empty()) {

@@ -21,22 +21,13 @@ int affordable_copies(const Signature& signature, const Tuning& tuning) {
   return floor_power_of_two(tuning.unrolled_cost / std::max(signature.cost, 1));
 }
 
-/// Of one position: in the streamed inputs, or in the outputs if that is more.
-int running_element_bytes(const Signature& signature, const Variant& variant) {
-  std::array bytes{0, 0};
-  for (int i = 0; i < std::ssize(variant.operands); ++i) {
-    if (is_streamed(signature, variant, i))
-      bytes[i < signature.input_count ? 0 : 1] += size_of(variant.operands[i].stored);
-  }
-  return std::max({bytes[0], bytes[1], 1});
-}
-
 /// Left alone, the assembler spends registers that more threads would use better.
 int register_limit(const Signature& signature, const Variant& variant, const Tuning& tuning) {
   if (!tuning.gpu || !needs_team(signature) || signature.has_loops ||
       signature.cost > costliest_light_body)
     return 0;
-  if (carries(signature, variant)) return knob("REG", 0);
+  if (carries(signature, variant))
+    return variant.one_round && largest_state(signature, variant) <= 2 ? 128 : 0;
   int loads = 0;
   for (int i = 0; i < signature.input_count; ++i) {
     if (is_streamed(signature, variant, i))
@@ -55,7 +46,8 @@ int register_limit(const Signature& signature, const Variant& variant, const Tun
 int best_lookahead(const Signature& signature, const Variant& variant, const Tuning& tuning) {
   if (!tuning.gpu || !needs_team(signature) || signature.has_loops) return 0;
   if (variant.spreads && variant.rank == any_rank) return 0;
-  if (carries(signature, variant) && !stages_rows(variant)) return knob("AHEAD", 0);
+  if (carries(signature, variant) && !stages_rows(variant))
+    return variant.one_round && variant.schedule == Schedule::rows ? tuning.running_kib_ahead : 0;
   if (stages_rows(variant) || stages_columns(variant)) return tuning.staged_kib_ahead;
   // It costs a light body 3%. A heavy one spends too long between its loads without it.
   int bytes = 0;
@@ -78,7 +70,7 @@ Tuning Tuning::for_cpu(int vector_bytes) {
   tuning.unrolled_cost = 128;
   tuning.longest_thread_row = vector_bytes / 4;
   tuning.blocks_per_processor = 4;
-  tuning.running_threads = tuning.running_slots = tuning.running_blocks_per_processor = 1;
+  tuning.running_slots = tuning.running_blocks_per_processor = 1;
   tuning.ragged_rows = {{{32, 1}, {1024, 1}, {32'768, 1}}};
   tuning.ragged_columns = {{{256, 1}, {4096, 1}, {4096, 1}}};
   tuning.rounds_in_a_part = 512;
@@ -117,7 +109,8 @@ int widest_lanes(const Signature& signature, const Variant& variant, const Tunin
   // The lanes of a thread would all wait for its longest loop.
   if (signature.has_loops && !variant.spreads) return 1;
   int most = affordable_copies(signature, tuning);
-  if (lanes_are_items && carries(signature, variant)) most = std::min(most, knob("CL", 4));
+  if (lanes_are_items && carries(signature, variant))
+    most = std::min(most, signature.serial ? 4 : 2);
   if (lanes_are_items) {
     most = std::min(most, floor_power_of_two(tuning.column_state_values /
                                              (std::max(largest_state(signature, variant), 1) *
@@ -151,7 +144,8 @@ int best_groups(const Signature& signature, const Variant& variant, const Tuning
     wanted /= 2;  // Shared memory is near.
     most = std::min(most, has_large_state(signature, variant) || variant.team == 1 ? 4 : 8);
   } else if (carries(signature, variant)) {
-    wanted = tuning.running_bytes;
+    // While a part waits for others, its run is all that a thread has in flight.
+    wanted = tuning.running_bytes * (variant.one_round ? 2 : 1);
     bytes = running_element_bytes(signature, variant) * variant.lanes;
     // A thread's lanes are steps of one run, each with its own copy of the body.
     if (variant.schedule == Schedule::rows)
@@ -173,7 +167,8 @@ int best_groups(const Signature& signature, const Variant& variant, const Tuning
     most = std::min(most, variant.lanes == 1 ? 8 : 4);
   } else if (variant.schedule == Schedule::rows) {
     if (tuning.gpu || is_ordered(signature) || carries(signature, variant))
-      most = std::min(most, max_partial_elements / variant.lanes);
+      most = std::min(most,
+                      (carries(signature, variant) ? 2 : 1) * max_partial_elements / variant.lanes);
   }
   const std::int64_t enough = ceiling_power_of_two((wanted + bytes - 1) / bytes);
   return floor_power_of_two(std::min(
@@ -184,27 +179,40 @@ bool has_large_state(const Signature& signature, const Variant& variant) {
   return largest_state(signature, variant) > 2;
 }
 
+int running_element_bytes(const Signature& signature, const Variant& variant) {
+  std::array bytes{0, 0};
+  for (int i = 0; i < std::ssize(variant.operands); ++i) {
+    if (is_streamed(signature, variant, i))
+      bytes[i < signature.input_count ? 0 : 1] += size_of(variant.operands[i].stored);
+  }
+  return std::max({bytes[0], bytes[1], 1});
+}
+
 int best_turn(const Signature& signature, const Variant& variant, const Tuning& tuning) {
   if (!tuning.gpu || !carries(signature, variant) || variant.schedule != Schedule::rows ||
       stages_rows(variant))
     return 1;
   // Only a regular row of another item is simple to find.
   if (takes_one_thread(signature, variant.ragged) && (variant.ragged || variant.spreads)) return 1;
-  const int most = variant.ragged ? tuning.ragged_rows[0].team : 8;
-  return floor_power_of_two(std::min(
-      {tuning.turned_bytes / (variant.lanes > 1 ? tuning.vector_bytes : 4), variant.groups, most}));
+  // A loop's runs are far apart, so each had better be a whole cache line.
+  const int bytes = tuning.turned_bytes * (signature.serial ? 2 : 1);
+  const int team = signature.serial || variant.team == any_team ? 8 : variant.team;
+  return floor_power_of_two(
+      std::min({bytes / (variant.lanes > 1 ? tuning.vector_bytes : 4), variant.groups, team, 8}));
 }
 
 void complete(Variant& variant, const Signature& signature, const Tuning& tuning) {
   variant.registers = register_limit(signature, variant, tuning);
   variant.lookahead = best_lookahead(signature, variant, tuning);
   variant.turn = best_turn(signature, variant, tuning);
-  variant.clocked = tuning.gpu && (variant.ragged || !has_known_work(signature));
+  // Loops over a ragged row may cost any power of a length that only the kernel knows.
+  variant.clocked =
+      tuning.gpu && (!has_known_work(signature) || (variant.ragged && signature.has_loops));
 }
 
 Variant sorting_variant(const Signature& signature) {
   Variant variant = general_variant(signature, Schedule::sorting);
-  variant.groups = knob("SG", 4);
+  variant.groups = 4;
   variant.rank = variant.team = 1;
   variant.splits = false;
   variant.ragged = true;

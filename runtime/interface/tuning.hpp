@@ -8,18 +8,12 @@
 #include <bit>
 #include <concepts>
 #include <cstdint>
-#include <cstdlib>
 #include <vector>
 
 #include "runtime/interface/parameters.hpp"
 #include "runtime/interface/variant.hpp"
 
 namespace vecc::detail {
-
-inline int knob(const char* name, int usual) {
-  const char* text = std::getenv((std::string("K_") + name).c_str());
-  return text ? std::atoi(text) : usual;
-}
 
 /// The defaults are for GPUs, and were measured on an H100.
 struct Tuning {
@@ -60,12 +54,10 @@ struct Tuning {
   int longest_staged_column =
       128;  ///< Up to here, a large state stages columns that it reads once.
 
-  int running_bytes =
-      knob("RB", 128);  ///< In the run that a thread takes of a scan or loop, each round.
-  int running_threads = knob("RT", 256);
-  int running_slots =
-      knob("RS", 16);  ///< Groups of items side by side in a block that scans columns.
-  int turned_bytes = knob("TB", 64);  ///< Of a run, that threads side by side load together.
+  int running_bytes = 128;       ///< In the run that a thread takes of a scan or loop, each round.
+  int running_slots = 8;         ///< Groups of items side by side in a block that scans columns.
+  int running_kib_ahead = 6144;  ///< Of a part that a scan fetches into cache.
+  int turned_bytes = 64;         ///< Of a run, that threads side by side load together.
   /// Short of this many blocks of items for each processor, a scan's rows are cut into parts.
   int running_blocks_per_processor = 8;
 
@@ -74,11 +66,11 @@ struct Tuning {
     int team;
   };
   /// All but the last size of ragged rows, where lanes run along them...
-  std::array<RowSize, row_sizes - 1> ragged_rows{
-      {{knob("L0", 64), knob("T0", 4)}, {knob("L1", 512), knob("T1", 8)}, {knob("L2", 8192), 32}}};
+  std::array<RowSize, row_sizes - 1> ragged_rows{{{64, 2}, {512, 8}, {8192, 32}}};
   /// ...and where they take adjacent items.
   std::array<RowSize, row_sizes - 1> ragged_columns{{{256, 1}, {256, 1}, {256, 1}}};
-  int rounds_in_a_part = knob("PR", 4);  ///< Of a ragged row, and on a CPU of a scan.
+  int listed_blocks_per_processor = 16;  ///< They stride over a list whose length the host lacks.
+  int rounds_in_a_part = 8;              ///< Of a ragged row, and on a CPU of a scan.
 
   int staged_kib_ahead = 4096;  ///< Twice as far, and the cache has lost it again.
 
@@ -120,6 +112,8 @@ int best_groups(const Signature& signature, const Variant& variant, const Tuning
 void complete(Variant& variant, const Signature& signature, const Tuning& tuning);
 /// Whether a phase's state takes many registers, and much arithmetic to merge.
 bool has_large_state(const Signature& signature, const Variant& variant);
+/// Of one position: in the streamed inputs, or in the outputs if that is more.
+int running_element_bytes(const Signature& signature, const Variant& variant);
 /// The variant's `turn`, where a team may be as large as it likes.
 int best_turn(const Signature& signature, const Variant& variant, const Tuning& tuning);
 /// The kernel that starts a ragged call.

@@ -53,6 +53,7 @@ std::string to_string(const Variant& variant) {
   if (variant.slots > 0) text += fmt::format(", {} a block", variant.slots);
   if (variant.chunk > 0) text += fmt::format(", {}-byte copies", variant.chunk);
   if (variant.ragged) text += ", ragged";
+  if (variant.one_round) text += ", a round a part";
   if (variant.turn > 1) text += fmt::format(", turned among {}", variant.turn);
   if (variant.ranges) text += ", in ranges";
   if (variant.clocked) text += ", clocked";

@@ -76,12 +76,14 @@ struct Variant {
   bool ranges = false;     ///< A launch can run one pass over a range of positions; see Word.
   bool clocked = false;    ///< Its blocks can stop taking tiles when their time is up; see Word.
   bool ragged = false;     ///< Each item has its own first dimension; see RowWord.
+  bool one_round = false;  ///< A scan's rows are always cut into parts, of one round each.
   /// Threads side by side that load and store each other's runs of a scan or loop together.
   int turn = 1;
   Role role = Role::both;
   int slots = 0;  ///< With staged columns, the teams in a block...
   int chunk = 0;  ///< ...and the bytes that a thread copies at once.
-  /// How far ahead inputs are fetched into cache: in KiB if staged, else in rounds of a loop.
+  /// How far ahead inputs are fetched into cache: in KiB if staged or scanned, else in rounds of a
+  /// loop.
   int lookahead = 0;
   std::vector<Operand> operands{};
   std::vector<std::int64_t> dimensions{};

@@ -22,6 +22,7 @@ Variant closest_offered(const Choice& ideal, const Resources& resources) {
     const DeviceProperties& device = resources.device;
     return serves(variant, ideal.job, resources.tuning) &&
            (variant.team == any_team || variant.team == ideal.variant.team) &&
+           (!variant.one_round || ideal.variant.one_round) &&
            (!variant.clustered || (ideal.variant.clustered && stages_rows(ideal.variant))) &&
            (!stages_rows(variant) ||
             team_geometry(ideal.job, variant, resources, device.max_block_threads).shared_bytes <=
@@ -38,7 +39,7 @@ Variant closest_offered(const Choice& ideal, const Resources& resources) {
         variant.schedule == Schedule::transposed, variant.clustered != wanted.clustered,
         stages_rows(variant) != (stages_rows(wanted) && variant.clustered == wanted.clustered),
         variant.crosses_rows != wanted.crosses_rows, (variant.lanes > 1) != (wanted.lanes > 1),
-        variant.rank == any_rank, variant.team == any_team,
+        variant.one_round != wanted.one_round, variant.rank == any_rank, variant.team == any_team,
         stages_results(variant) != stages_results(wanted),
         std::ranges::count(variant.operands, Access::dynamic, &Variant::Operand::access));
   };
@@ -157,7 +158,7 @@ void settle(Choice& choice, const Resources& resources) {
   const Geometry ideal = geometry_of(choice, resources, resources.device.max_block_threads);
   Variant& variant = choice.variant;
   variant.ranges = choice.job.ranges.has_value();
-  variant.splits = ideal.parts > 1 || variant.ranges;
+  variant.splits = ideal.parts > 1 || variant.ranges || variant.one_round;
   // A known team size turns the steps along a row into constants.
   if (needs_team(signature) && (variant.schedule == Schedule::rows || ideal.team == 1))
     variant.team = static_cast<int>(ideal.team);

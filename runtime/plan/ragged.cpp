@@ -14,6 +14,7 @@ namespace {
 using Count = std::int64_t;
 
 constexpr int last_size = row_sizes - 1;
+constexpr Count longest_staged_mean = 32;
 constexpr Count word_bytes = sizeof(std::uint64_t);
 
 class RaggedPlanner {
@@ -82,9 +83,11 @@ class RaggedPlanner {
       longest_[last_size - 1] = INT64_MAX;
     }
     longest_[last_size] = INT64_MAX;
+    // Fewer threads than this would write parts of sectors.
+    if (teams_[0] > 1 && has_array_results(signature_)) teams_[0] *= 2;
     // Where most rows are tiny, even a small team would spend its time on finding them.
     stages_ = tuning_.gpu && schedule_ == Schedule::rows && can_stage(job_, job_.lead()) &&
-              length_ / std::max<Count>(job_.ragged->rows, 1) <= knob("SM", 32);
+              length_ / std::max<Count>(job_.ragged->rows, 1) <= longest_staged_mean;
     if (stages_) teams_[0] = 1;
   }
 
@@ -98,8 +101,8 @@ class RaggedPlanner {
   [[nodiscard]] Variant best_variant(int size) const {
     // Short rows have too few whole groups to make up for those that are cut short.
     const bool along_rows = schedule_ == Schedule::rows;
-    const bool tries_wide = !spreads_ && needs_team(signature_) &&
-                            (!along_rows || size >= knob("W", 1) || signature_.serial);
+    const bool tries_wide =
+        !spreads_ && needs_team(signature_) && (!along_rows || size > 0 || signature_.serial);
     Variant variant = fitted_variant(job_, schedule_, tries_wide, tuning_);
     variant.realigns = along_rows && tuning_.gpu && variant.lanes > 1 && can_realign(signature_);
     for (int i = 0; i < std::ssize(job_.operands); ++i)
@@ -114,19 +117,23 @@ class RaggedPlanner {
     }
     variant.spreads = spreads_;
     variant.groups = best_groups(signature_, variant, tuning_);
+    // A team finds each row anew, so it must make up for that with more loads in flight.
+    const bool is_long = tuning_.gpu && along_rows && size >= 2 && !carries(signature_, variant) &&
+                         !signature_.has_loops;
+    if (is_long && variant.groups * variant.lanes == 16) variant.groups *= 2;
     variant.splits = size == last_size;
     if (size < last_size) {
       variant.team = teams_[size];
       // Half of a row is enough to load at once.
       const Count round = Count{variant.team} * (along_rows ? variant.lanes : 1);
-      variant.groups = static_cast<int>(std::min<Count>(
-          variant.groups, floor_power_of_two(longest_[size] / round / knob("H", 2))));
+      variant.groups = static_cast<int>(
+          std::min<Count>(variant.groups, floor_power_of_two(longest_[size] / round / 2)));
     }
     // The count of tiles is only a bound, unless they are all the rows in order.
     variant.strides = !tuning_.gpu || size > 0;
     variant.narrow = tuning_.gpu && has_narrow_rows(job_, variant);
     complete(variant, signature_, tuning_);
-    if (stages_rows(variant)) variant.lookahead = knob("A0", variant.lookahead);
+    if (is_long && passes(signature_, variant) == 1) variant.lookahead = 1;
     return variant;
   }
 
@@ -165,8 +172,8 @@ class RaggedPlanner {
     for (Launch& launch : std::span(plan_.launches).subspan(first)) {
       launch.words[layout.row(RowWord::size)] = size;
       if (!launch.variant.strides || !tuning_.gpu || size == 0) continue;
-      launch.grid = std::min(launch.grid, Count{resources_.device.processors} *
-                                              knob("G", tuning_.blocks_per_processor));
+      launch.grid = std::min(
+          launch.grid, Count{resources_.device.processors} * tuning_.listed_blocks_per_processor);
     }
   }
 

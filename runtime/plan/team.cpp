@@ -234,6 +234,18 @@ class Chooser {
   std::int64_t length_;
 };
 
+/// A scan with parts enough to fill the device gets a kernel that is made for them.
+void cut_into_rounds(Choice& choice, const Resources& resources) {
+  const Geometry shape =
+      team_geometry(choice.job, choice.variant, resources, resources.device.max_block_threads);
+  if (shape.parts == 1) return;
+  choice.reason +=
+      "; a scan's rows are few, so they are cut into parts that look back at each other";
+  if (shape.tiles < std::int64_t{4} * resources.device.processors) return;
+  choice.variant.one_round = true;
+  choice.variant.groups = best_groups(*choice.job.signature, choice.variant, resources.tuning);
+}
+
 }  // namespace
 
 std::int64_t row_length(const Job& job, const Variant& variant, const Resources& resources) {
@@ -300,6 +312,7 @@ std::optional<std::array<Choice, 2>> choose_roles(const Choice& whole, const Res
     return std::nullopt;
   std::array<Choice, 2> roles{whole, whole};
   roles[0].variant.role = Role::reduces;
+  roles[0].variant.one_round = false;
   if (!job.signature->running.empty())
     roles[0].variant.groups = best_groups(*job.signature, roles[0].variant, resources.tuning);
   Variant& writes = roles[1].variant;
@@ -320,6 +333,7 @@ std::optional<std::array<Choice, 2>> choose_roles(const Choice& whole, const Res
 Choice choose_team(const Job& job, const Resources& resources) {
   Choice choice = Chooser(job, resources).choose();
   choice.variant.turn = best_turn(*job.signature, choice.variant, resources.tuning);
+  if (resources.tuning.gpu && carries(*job.signature, {})) cut_into_rounds(choice, resources);
   if (job.signature->serial) choice.reason += "; a loop runs in order, so a team is one thread";
   return choice;
 }

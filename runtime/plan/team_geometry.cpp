@@ -34,8 +34,7 @@ class Shaper {
 
   Geometry run() {
     shape_.groups *= result_elements(job_, variant_).spread;
-    shape_.block =
-        std::min(carries_ ? tuning_.running_threads : tuning_.team_threads, max_threads_);
+    shape_.block = std::min(tuning_.team_threads, max_threads_);
     const double by_position = static_cast<double>(shape_.groups * item_lanes_) *
                                static_cast<double>(length_ + 8) * (signature_.cost + 1);
     shape_.cost = signature_.has_loops ? loop_cost(job_).value_or(16 * by_position) : by_position;
@@ -69,7 +68,8 @@ class Shaper {
     shape_.work =
         fmt::format("{} {}, each for a team of {}", variant_.spreads ? shape_.groups : job_.items(),
                     variant_.spreads ? "elements" : "items", shape_.team);
-    if (shape_.parts == 1 && variant_.role != Role::reduces && !job_.ranges) return shape_;
+    if (shape_.parts == 1 && variant_.role != Role::reduces && !job_.ranges && !variant_.one_round)
+      return shape_;
     if (shape_.parts > 1) shape_.work += fmt::format(" in each of {} parts", shape_.parts);
     if (!variant_.clustered) add_scratch(job_, variant_, item_blocks, shape_);
     return shape_;
@@ -104,8 +104,13 @@ class Shaper {
   }
 
   void shape_scanned_columns() {
-    const Count slots =
-        std::min<Count>(shape_.groups, Count{tuning_.running_slots} * (variant_.lanes > 1 ? 1 : 2));
+    // Narrow tiles are tall, so fewer parts look back. But tiles should not meet within a sector.
+    const bool is_wide = shape_.groups >= Count{32} * tuning_.running_slots;
+    const Count wanted = Count{tuning_.running_slots} * (is_wide ? 4 : 1);
+    const bool takes_rows = variant_.lanes == 1 && shape_.groups <= tuning_.column_slots;
+    const Count slots = takes_rows
+                            ? shape_.groups
+                            : std::min(shape_.groups, wanted * (variant_.lanes == 1 ? 2 : 1));
     const bool has_many = shape_.groups >= device_threads(device_) / 4;
     const Count threads = std::min<Count>(shape_.block, portable_shared_bytes / member_bytes());
     shape_.team =
@@ -120,12 +125,12 @@ class Shaper {
   /// On a GPU a part is one round, which stays in registers until the earlier parts are known.
   /// A CPU reads its part twice, the second time from its cache.
   [[nodiscard]] Count running_parts(Count item_blocks) const {
-    if (signature_.serial ||
-        item_blocks >= Count{device_.processors} * tuning_.running_blocks_per_processor)
-      return 1;
+    const bool has_many =
+        item_blocks >= Count{device_.processors} * tuning_.running_blocks_per_processor;
+    if (signature_.serial || (has_many && !variant_.one_round)) return 1;
     const Count rounds = divide_up(length_ + (variant_.realigns ? variant_.lanes - 1 : 0),
                                    shape_.team * per_thread_);
-    if (tuning_.gpu) return rounds <= 2 ? 1 : rounds;
+    if (tuning_.gpu) return rounds <= (variant_.one_round ? 1 : 2) ? 1 : rounds;
     return std::max<Count>(rounds / tuning_.rounds_in_a_part, 1);
   }
 
@@ -191,7 +196,7 @@ class Shaper {
 
   /// A tile has room for rows of twice the mean length.
   void shape_staged_ragged() {
-    shape_.block = std::min(knob("SB", tuning_.staged_threads), max_threads_);
+    shape_.block = std::min(tuning_.staged_threads, max_threads_);
     Count position_bytes = 0;
     for (const Variant::Operand& operand : variant_.operands) {
       if (operand.access != Access::staged) continue;
@@ -199,7 +204,8 @@ class Shaper {
       shape_.shared_bytes += Count{2} * staging_chunk_bytes;
     }
     const Count mean = divide_up(job_.dimensions[0], std::max<Count>(job_.ragged->rows, 1));
-    shape_.staged = std::min(2 * mean * shape_.block, (portable_shared_bytes - shape_.shared_bytes) / position_bytes);
+    shape_.staged = std::min(2 * mean * shape_.block,
+                             (portable_shared_bytes - shape_.shared_bytes) / position_bytes);
     shape_.shared_bytes += shape_.staged * position_bytes;
   }
 
@@ -334,7 +340,7 @@ void add_scratch(const Job& job, const Variant& variant, Count item_blocks, Geom
   if (!carries(signature, variant)) return;
   const Count values = std::ssize(signature.running) * items;
   shape.running = shape.scratch_bytes + (values * state_slot_bytes);
-  if (shape.parts > 1)
+  if (shape.parts > 1 || variant.one_round)
     shape.cleared = tile_counter_bytes + (values * told_value_bytes * shape.parts);
   shape.scratch_bytes = shape.running + shape.cleared;
 }

@@ -10,12 +10,12 @@
 
 #include <algorithm>
 #include <limits>
+#include <mutex>
 
 #include <fmt/format.h>
 #include <vecc/error.hpp>
 
 #include "runtime/streaming/pipeline.hpp"
-#include <mutex>
 
 namespace vecc::detail {
 namespace {

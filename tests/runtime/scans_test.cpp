@@ -164,6 +164,20 @@ TEST_P(Scans, LoopLeavesItsVariablesAndMayLoopInside) {
                  0, 0, 100});
 }
 
+// Starting each scan again for each element would take hours.
+TEST_P(Scans, InsideALoopTakeLinearTime) {
+  const Function f = compile(R"(
+    fn f(x: i64[n], k: i64) -> (i64, i64) {
+        let mut top: i64 = 0;
+        for round in 0..2 { top = max(scan(max, 0, cumsum(x + top % 3))); }
+        (top, sum(cumsum(x[i] for i in 0..k)))
+    })")["f"];
+  constexpr std::int64_t n = 400'000;
+  const std::vector<AnyArray> got = call(f, {array_of(DType::i64, Exacts(n, 1)), n - 1});
+  EXPECT_EQ(values_of(got[0]), Exacts{n * (1 + (n % 3))});
+  EXPECT_EQ(values_of(got[1]), Exacts{n * (n - 1.0L) / 2});
+}
+
 TEST_P(Scans, RunAlongEitherAxisOfAMatrix) {
   const Module module = compile(R"(
     fn down(x: i64[n, d]) -> i64[n, d] = cumsum(x);
