@@ -68,8 +68,9 @@ class TeamWork {
                      k_.function.element_phases.end());
       Scope outside(k_, items_);
       const Value elements = element_count(outside, indices_of(k_, k_.function.stores[1], true));
-      element_ = item % elements;
-      item = item / elements;
+      has_elements_ = elements > 0;
+      element_ = item % larger(elements, 1);
+      item = item / larger(elements, 1);
     }
     items_ = locate_items(k_, item, place.item_lanes);
     // As late as can be, so that the work above overlaps the kernel before this one.
@@ -89,9 +90,17 @@ class TeamWork {
  private:
   /// `first_state` counts the state values of the phases before this one.
   void run_from(Scope& scope, std::size_t number, int first_state) {
-    if (k_.variant.spreads && number == k_.function.phases.size()) {
+    if (!k_.variant.spreads || number != k_.function.phases.size())
+      return run_rest(scope, number, first_state);
+    // An item with an empty array result still has one team, for its other results.
+    k_.when(~has_elements_, [&] { write_scalars(scope); });
+    k_.when(has_elements_, [&] {
       bind_element(scope, indices_of(k_, k_.function.stores[1], true), element_);
-    }
+      run_rest(scope, number, first_state);
+    });
+  }
+
+  void run_rest(Scope& scope, std::size_t number, int first_state) {
     if (number == phases_.size()) return write_results(scope);
     Values totals = run_phase(scope, number, first_state);
     const Value goes_on = totals.back();
@@ -262,14 +271,16 @@ class TeamWork {
     return merge_team(scope, folds, seat_, totals);
   }
 
+  void write_scalars(Scope& scope) {
+    Value writes = place_.live & equal(seat_.member, 0) & writes_once();
+    if (k_.variant.spreads) writes = writes & equal(element_, 0);
+    k_.when(writes, [&] { scope.inner().emit(k_.function.stores[0]); });
+  }
+
   void write_results(Scope& scope) {
-    Kernel& k = k_;
-    const Value leads = place_.live & equal(seat_.member, 0);
-    Value writes_scalars = writes_once();
-    if (k.variant.spreads) writes_scalars = writes_scalars & equal(element_, 0);
-    k.when(leads & writes_scalars, [&] { scope.inner().emit(k.function.stores[0]); });
-    if (k.variant.role != detail::Role::reduces) return write_arrays(scope);
-    k.when(leads, [&] { hand_over(scope, place_); });
+    write_scalars(scope);
+    if (k_.variant.role != detail::Role::reduces) return write_arrays(scope);
+    k_.when(place_.live & equal(seat_.member, 0), [&] { hand_over(scope, place_); });
   }
 
   void write_running(Scope& scope, const ir::Store& store, std::vector<NodeId> walked,
@@ -320,6 +331,7 @@ class TeamWork {
   bool walks_results_;
   Value is_range_;
   Value element_;
+  Value has_elements_;
   Items items_;
 };
 

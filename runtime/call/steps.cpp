@@ -48,9 +48,8 @@ class Planner {
     for (std::size_t step = 0; step < steps_.size(); ++step) {
       double each = guessed_rounds(*steps_[step], job_);
       for (const Signature::Operand& temporary : temporaries_of(step)) {
+        if (!has_lengths(temporary)) return false;
         const double elements = product_of(temporary.core, job_.dimensions, 0);
-        // Kernels take the extents of their inputs to be lengths, so never negative.
-        if (elements == 0) return false;
         each += elements * temporary_element_cost;
         bytes += elements * size_of(temporary.type);
       }
@@ -117,10 +116,15 @@ class Planner {
   [[nodiscard]] Box lengths_of(const Signature::Operand& temporary) const {
     Box lengths;
     for (const Extent& extent : temporary.core)
-      lengths.push_back(extent.evaluate(job_.dimensions).value_or(0));
+      lengths.push_back(extent.evaluate(job_.dimensions).value_or(-1));
     if (const RaggedAxis cut = cut_of(temporary); cut.axis >= 0)
       lengths[cut.axis] = (cut.scale * job_.dimensions[0]) + (cut.extra * job_.ragged->rows) + 1;
     return lengths;
+  }
+
+  /// Kernels take the extents of their inputs to be lengths, so never negative.
+  [[nodiscard]] bool has_lengths(const Signature::Operand& temporary) const {
+    return std::ranges::none_of(lengths_of(temporary), [](std::int64_t n) { return n < 0; });
   }
 
   [[nodiscard]] RaggedAxis cut_of(const Signature::Operand& temporary) const {
@@ -134,12 +138,9 @@ class Planner {
     double bytes = 0;
     for (std::size_t step = 0; step < steps_.size(); ++step) {
       for (const Signature::Operand& temporary : temporaries_of(step)) {
-        if (!ragged_axis(temporary, job_.dimensions)) return false;
+        if (!ragged_axis(temporary, job_.dimensions) || !has_lengths(temporary)) return false;
         double own = static_cast<double>(items_of(step)) * size_of(temporary.type);
-        for (const std::int64_t length : lengths_of(temporary)) {
-          if (length <= 0) return false;
-          own *= static_cast<double>(length);
-        }
+        for (const std::int64_t length : lengths_of(temporary)) own *= static_cast<double>(length);
         const bool for_each_row = is_ragged_[step] && cut_of(temporary).axis < 0;
         bytes += own * (for_each_row ? static_cast<double>(job_.ragged->rows) : 1);
       }
@@ -176,7 +177,7 @@ class Planner {
       for (const Signature::Operand& temporary : temporaries_of(step)) {
         const double bytes =
             product_of(temporary.core, job_.dimensions, 0) * size_of(temporary.type);
-        const auto most_items = static_cast<std::int64_t>(budget / bytes);
+        const auto most_items = static_cast<std::int64_t>(budget / std::max(bytes, 1.0));
         for (std::size_t axis = chunk_.size(); axis-- > 0 && items_of(step) > most_items;) {
           if (varies_[step][axis] == 0) continue;
           std::int64_t length = most_items / (items_of(step) / chunk_[axis]);

@@ -37,7 +37,9 @@ std::uint64_t register_faults(const Signature& signature, bool ragged) {
   if (ragged) {
     // In the order of OffsetFault.
     for (const char* problem :
-         {"is negative or past the end of the arrays", "is less than the one before it",
+         {"is negative or past the end of the arrays, which are cut along the function's first "
+          "dimension",
+          "is less than the one before it",
           "ends a row that is so short that a result's dimension would be negative",
           "ends the rows at another length than the output array has"}) {
       messages.emplace_back(fmt::format("in '{}': offsets[{{}}] {}", signature.name, problem),

@@ -33,7 +33,7 @@ class Shaper {
         shape_(grouped_by_row(job, item_lanes_)) {}
 
   Geometry run() {
-    shape_.groups *= result_elements(job_, variant_).spread;
+    shape_.groups *= std::max<Count>(result_elements(job_, variant_).spread, 1);
     shape_.block = std::min(tuning_.team_threads, max_threads_);
     const double by_position = static_cast<double>(shape_.groups * item_lanes_) *
                                static_cast<double>(length_ + 8) * (signature_.cost + 1);

@@ -178,6 +178,37 @@ TEST_P(Scans, InsideALoopTakeLinearTime) {
   EXPECT_EQ(values_of(got[1]), Exacts{n * (n - 1.0L) / 2});
 }
 
+TEST_P(Scans, OfAMatrixWithoutColumnsLeaveTheOtherResultsRight) {
+  const Module module = compile(R"(
+    fn down(m: i64[n, d], x: i64[n]) -> (i64[n, d], i64) = (cumsum(m), sum(x));
+    fn totals(m: i64[n, d], x: i64[n]) -> (i64[d], i64) = (sum(m), sum(x));)");
+  constexpr std::int64_t n = 50'000;
+  Random random(8);
+  const AnyArray m = random_array(random, DType::i64, {n, 0}, 0, 1);
+  const AnyArray x = array_of(DType::i64, Exacts(n, 2));
+  const AnyArray offsets = array_of(DType::i64, {0, 3, n});
+  for (const char* name : {"down", "totals"}) {
+    EXPECT_EQ(values_of(call_poisoned(module[name], {m, x}, {})[1]), Exacts{2 * n});
+    EXPECT_EQ(values_of(call_poisoned(module[name], {m, x}, {.offsets = offsets})[1]),
+              (Exacts{6, 2 * (n - 3)}));
+  }
+}
+
+TEST_P(Scans, BesideAnEmptyOneTakeLinearTime) {
+  const Function f = compile(R"(
+    fn f(x: i64[n], y: i64[k]) -> i64 {
+        let c = cumsum(x);
+        let e = cumsum(y);
+        max(c[n - 1 - i] for i in 0..n) + sum(e[k - 1 - i] for i in 0..k)
+    })")["f"];
+  constexpr std::int64_t n = 1'000'000;
+  const std::vector<Argument> arguments{array_of(DType::i64, Exacts(n, 1)),
+                                        array_of(DType::i64, {})};
+  EXPECT_EQ(values_of(call_poisoned(f, arguments, {})[0]), Exacts{n});
+  const AnyArray offsets = array_of(DType::i64, {0, 3, n});
+  EXPECT_EQ(values_of(call_poisoned(f, arguments, {.offsets = offsets})[0]), (Exacts{3, n - 3}));
+}
+
 TEST_P(Scans, RunAlongEitherAxisOfAMatrix) {
   const Module module = compile(R"(
     fn down(x: i64[n, d]) -> i64[n, d] = cumsum(x);
