@@ -99,6 +99,7 @@ class Planner {
   /// A step that has nothing to do with the ragged rows runs once for all of them.
   void find_ragged_steps() {
     std::vector<bool> by_row;
+    by_row.reserve(job_.operands.size());
     for (const Job::Operand& operand : job_.operands)
       by_row.push_back(operand.row_stride != 0 || operand.position_stride != 0);
     for (std::size_t step = 0; step < steps_.size(); ++step) {
@@ -128,7 +129,7 @@ class Planner {
   }
 
   [[nodiscard]] RaggedAxis cut_of(const Signature::Operand& temporary) const {
-    RaggedAxis cut = job_.ragged ? *ragged_axis(temporary, job_.dimensions) : RaggedAxis{};
+    RaggedAxis cut = job_.ragged ? *ragged_room(temporary, job_.dimensions) : RaggedAxis{};
     cut.extra = std::max<std::int64_t>(cut.extra, 0);
     return cut;
   }
@@ -138,7 +139,7 @@ class Planner {
     double bytes = 0;
     for (std::size_t step = 0; step < steps_.size(); ++step) {
       for (const Signature::Operand& temporary : temporaries_of(step)) {
-        if (!ragged_axis(temporary, job_.dimensions) || !has_lengths(temporary)) return false;
+        if (!ragged_room(temporary, job_.dimensions) || !has_lengths(temporary)) return false;
         double own = static_cast<double>(items_of(step)) * size_of(temporary.type);
         for (const std::int64_t length : lengths_of(temporary)) own *= static_cast<double>(length);
         const bool for_each_row = is_ragged_[step] && cut_of(temporary).axis < 0;

@@ -85,6 +85,20 @@ std::optional<RaggedAxis> ragged_axis(const Signature::Operand& operand,
   return found;
 }
 
+std::optional<RaggedAxis> ragged_room(Signature::Operand operand,
+                                      const std::vector<std::int64_t>& dimensions) {
+  // Dividing a whole length by a positive number cannot make it longer.
+  for (Extent& extent : operand.core) {
+    std::vector<Extent::Term>& terms = extent.terms;
+    while (uses_first_dimension(extent) && terms.back().kind == Extent::Kind::floor_divide) {
+      const Extent divisor{{terms.end() - 2, terms.end() - 1}};
+      if (uses_first_dimension(divisor) || divisor.evaluate(dimensions).value_or(0) < 1) break;
+      terms.resize(terms.size() - 2);
+    }
+  }
+  return ragged_axis(operand, dimensions);
+}
+
 double product_of(std::span<const Extent> factors, std::span<const std::int64_t> dimensions,
                   std::int64_t if_unknown) {
   double result = 1;

@@ -48,7 +48,7 @@ class RaggedPlanner {
     }
     for (Launch& launch : std::span(plan_.launches).subspan(first_launch)) add_words(launch);
     if (!plan_.reasons.empty()) return;
-    plan_.reasons.push_back(
+    plan_.reasons.emplace_back(
         longest_[0] == INT64_MAX
             ? "the rows are ragged, and each needs one thread to itself"
             : "the rows are ragged, so they are sorted by size, and each size has its own teams");
@@ -72,7 +72,7 @@ class RaggedPlanner {
     }
     // The parts of a scan are counted from the row's length, so its results can be no longer.
     const auto outgrows_its_row = [&](const Signature::Operand& output) {
-      const RaggedAxis ragged = *ragged_axis(output, job_.dimensions);
+      const RaggedAxis ragged = *ragged_room(output, job_.dimensions);
       return !output.core.empty() && (ragged.scale != 1 || ragged.extra > 0);
     };
     if (takes_one_thread(signature_, true)) {
@@ -137,6 +137,14 @@ class RaggedPlanner {
     return variant;
   }
 
+  [[nodiscard]] std::string describe_work(int size, Count team) const {
+    if (size == last_size)
+      return fmt::format("longer rows, in parts of {} for teams of {}", part_length_, team);
+    if (longest_[size] < INT64_MAX)
+      return fmt::format("rows of up to {}, each for a team of {}", longest_[size], team);
+    return fmt::format("{} rows, each for a team of {}", size == 0 ? "all" : "longer", team);
+  }
+
   void add_size(int size) {
     Choice choice{job_, best_variant(size), {}};
     const Count rows = capacity(size);
@@ -158,14 +166,7 @@ class RaggedPlanner {
       shape.tiles = item_blocks * shape.parts;
       add_scratch(job_, shaped, item_blocks, shape);
     }
-    shape.work =
-        size == last_size
-            ? fmt::format("longer rows, in parts of {} for teams of {}", part_length_, shape.team)
-            : fmt::format("{}, each for a team of {}",
-                          longest_[size] == INT64_MAX
-                              ? (size == 0 ? "all rows" : "longer rows")
-                              : fmt::format("rows of up to {}", longest_[size]),
-                          shape.team);
+    shape.work = describe_work(size, shape.team);
     const std::size_t first = plan_.launches.size();
     add_launches(choice, shape, states_, resources_, plan_);
     const ParameterLayout layout(signature_, true);

@@ -148,6 +148,28 @@ TEST_P(Ragged, LoopAndUseTemporaries) {
               0, -50, 50});
 }
 
+TEST_P(Ragged, ScanAShareOfEachRowInLinearTime) {
+  const Function f = compile(R"(
+    fn f(x: i64[n]) -> i64 {
+        let c = cumsum(x[2 * i] for i in 0..n // 2);
+        sum(c[n // 2 - 1 - i] for i in 0..n // 2)
+    })")["f"];
+  for (const std::int64_t longest : {9, 400'000}) {
+    const Exacts offsets = offsets_of(mixed_lengths(random, longest), 3);
+    const AnyArray x =
+        random_array(random, DType::i64, {static_cast<std::int64_t>(offsets.back())}, -9, 9);
+    const Exacts values = values_of(x);
+    Exacts wanted(offsets.size() - 1);
+    for (std::size_t row = 0; row < wanted.size(); ++row) {
+      Exact total = 0;
+      for (auto i = static_cast<std::size_t>(offsets[row]); i + 1 < offsets[row + 1]; i += 2)
+        wanted[row] += total += values[i];
+    }
+    EXPECT_EQ(values_of(call_poisoned(f, {x}, {.offsets = array_of(DType::i64, offsets)})[0]),
+              wanted);
+  }
+}
+
 TEST_P(Ragged, JoinResultsOfOtherLengths) {
   const Function f = compile(R"(
     fn f(x: i64[n]) -> (i64[n - 1], i64[2 * n + 1]) =

@@ -32,7 +32,7 @@ void widen_offsets(const AnyArray& offsets, std::int64_t* wide) {
         if (!std::in_range<std::int64_t>(values[i])) {
           throw Error(fmt::format("offsets[{}] is {}, which does not fit i64", i, values[i]));
         }
-        wide[i] = static_cast<std::int64_t>(values[i]);
+        wide[i] = static_cast<std::int64_t>(+values[i]);
       }
     }
   });
