@@ -24,6 +24,7 @@ add_library(vecc_frontend OBJECT
   ir/ranges.cpp
   ir/repeats.cpp
   ir/rewrite.cpp
+  ir/rounds.cpp
   ir/running.cpp
   ir/scalar.cpp
   ir/sharing.cpp
@@ -41,6 +42,7 @@ add_library(vecc_frontend OBJECT
   lower/loops.cpp
   lower/math.cpp
   lower/operators.cpp
+  lower/prefixes.cpp
   lower/reductions.cpp
   lower/statements.cpp
   lower/types.cpp

@@ -10,7 +10,7 @@
 namespace vecc::codegen {
 namespace {
 
-constexpr int word_bytes = sizeof(std::uint64_t);
+using detail::word_bytes;
 constexpr std::int64_t mark = std::int64_t{1} << 32;
 
 Value running_states(Kernel& k) { return k.address(k.word(Word::scratch) + k.word(Word::running)); }

@@ -3,8 +3,8 @@
 namespace vecc::codegen {
 namespace {
 
-constexpr int word_bytes = sizeof(std::uint64_t);
-constexpr int last_size = detail::row_sizes - 1;
+using detail::last_size;
+using detail::word_bytes;
 
 Value load_word(Kernel& k, Value address) {
   return k.wrap(k.CreateAlignedLoad(k.getInt64Ty(), address, llvm::Align(word_bytes)));
@@ -124,7 +124,7 @@ void enter_row(Kernel& k, const TeamPlace& place, Items& items) {
   for (Place& operand : items.places) {
     const int i = operand.operand;
     operand.start = operand.start + (place.row * k.word(k.layout.row_stride(i)));
-    if (std::ranges::none_of(k.signature.operands[i].core, detail::uses_first_dimension)) continue;
+    if (!is_ragged(k.signature.operands[i])) continue;
     const Value position = place.row_start - first_position(k, i);
     operand.start = operand.start + (position * k.word(k.layout.position_stride(i)));
   }

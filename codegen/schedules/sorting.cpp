@@ -13,10 +13,9 @@
 namespace vecc::codegen {
 namespace {
 
+using detail::last_size;
 using detail::OffsetFault;
-
-constexpr int word_bytes = sizeof(std::uint64_t);
-constexpr int last_size = detail::row_sizes - 1;
+using detail::word_bytes;
 
 struct Row {
   Value number;

@@ -242,7 +242,7 @@ bool runs_through(const Graph& graph, NodeId binder) {
     const Node& condition = graph[graph.loop(binder).condition];
     if (condition.op != Op::constant || condition.payload == 0) return false;
   }
-  return !formula_of(graph, graph[graph[binder].operands[0]].operands[0]).terms.empty();
+  return is_formula(graph, graph.length_of(binder));
 }
 
 Extent formula_of(const Graph& graph, NodeId extent) {

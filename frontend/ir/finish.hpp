@@ -26,5 +26,8 @@ bool runs_through(const Graph& graph, NodeId binder);
 
 /// `extent` as a formula over dimensions. Empty if it is not one.
 detail::Extent formula_of(const Graph& graph, NodeId extent);
+inline bool is_formula(const Graph& graph, NodeId extent) {
+  return !formula_of(graph, extent).terms.empty();
+}
 
 }  // namespace vecc::ir

@@ -167,6 +167,11 @@ class Graph {
   [[nodiscard]] Loop loop(NodeId id) const;
   [[nodiscard]] Fold fold(NodeId id) const;
 
+  /// The extent of the index of a loop or fold.
+  [[nodiscard]] NodeId length_of(NodeId binder) const {
+    return (*this)[(*this)[binder].operands[0]].operands[0];
+  }
+
   /// The index and variable nodes that `id` uses and does not bind itself, ascending. An index
   /// counts as using what its extent uses.
   [[nodiscard]] Nodes free_variables(NodeId id) const;

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "frontend/ir/finish.hpp"
+#include "frontend/ir/linear.hpp"
+#include "frontend/ir/nests.hpp"
 #include "frontend/ir/rewrite.hpp"
 #include "frontend/ir/running.hpp"
 #include "frontend/ir/walk.hpp"
@@ -10,120 +11,144 @@
 namespace vecc::ir {
 namespace {
 
-std::vector<NodeId> rewritten(Rewriter&& rewrite, Nodes roots) {
-  std::vector<NodeId> results;
-  for (const NodeId root : roots) results.push_back(rewrite(root));
-  return results;
+bool uses_any(const Graph& graph, NodeId id, const std::set<NodeId>& variables) {
+  return std::ranges::any_of(graph.free_variables(id),
+                             [&](NodeId variable) { return variables.contains(variable); });
 }
 
-std::vector<NodeId> substituted(Builder& b, Nodes roots, Nodes from, Nodes to) {
-  std::unordered_map<NodeId, NodeId> replacements;
-  for (std::size_t i = 0; i < from.size(); ++i) replacements[from[i]] = to[i];
-  return rewritten(Substitution(b, std::move(replacements)), roots);
+std::set<NodeId> bound_by(NodeId index, Nodes variables) {
+  std::set<NodeId> bound(variables.begin(), variables.end());
+  bound.insert(index);
+  return bound;
 }
 
-/// A loop that owns its lists.
-struct Rounds {
-  NodeId index;
-  NodeId condition;
-  std::vector<NodeId> variables;
-  std::vector<NodeId> initial;
-  std::vector<NodeId> next;
-};
-
-Rounds rounds_of(const Loop& loop) {
-  const auto list = [](Nodes nodes) { return std::vector(nodes.begin(), nodes.end()); };
-  return {loop.index, loop.condition, list(loop.variables), list(loop.initial), list(loop.next)};
-}
-
-/// With a partial for each element.
-Rounds rounds_of(Builder& b, const Fold& fold) {
-  const std::vector<NodeId> own =
-      substituted(b, fold.close, fold.partial, substituted(b, fold.step, fold.partial, fold.start));
-  const NodeId goes_on =
-      fold.carries_fault ? b.is_zero(fold.left[fold.left.size() - 2]) : Builder::always;
-  return rounds_of(
-      {fold.index, goes_on, fold.left, fold.identity, substituted(b, fold.merge, fold.right, own)});
-}
-
-/// Puts values in place of the results of a loop or fold that ends at `index`.
+/// Puts values in place of the results of a scan, within the body of the loop that binds `own`.
 class Replacement final : public Rewriter {
  public:
-  Replacement(Builder& builder, NodeId index, NodeId binder, Nodes values)
-      : Rewriter(builder), index_(index), binder_(binder), values_(values) {}
+  Replacement(Builder& builder, const std::set<NodeId>& own, NodeId scan, Nodes values)
+      : Rewriter(builder), own_(own), scan_(scan), values_(values) {}
 
  protected:
   std::optional<NodeId> shortcut(NodeId id) override {
     const Node& node = builder_[id];
-    if (node.op == Op::result && node.operands[0] == binder_) return values_[node.payload];
-    const bool stays = is_binder(node.op) || id == index_ ||
-                       !std::ranges::binary_search(builder_.graph().free_variables(id), index_);
+    if (node.op == Op::result && node.operands[0] == scan_) return values_[node.payload];
+    const bool stays = id < scan_ || own_.contains(id) || !uses_any(builder_.graph(), id, own_);
     return stays ? std::optional(id) : std::nullopt;
   }
+  [[nodiscard]] bool copies_binders() const override { return false; }
 
  private:
-  NodeId index_;
-  NodeId binder_;
+  const std::set<NodeId>& own_;
+  NodeId scan_;
   Nodes values_;
 };
 
-/// One that `roots` read at `index`, and that uses none of `own`, the reader's variables.
-std::optional<NodeId> find_inner_scan(Builder& b, NodeId index, Nodes own, Nodes roots) {
+/// Whether a temporary array can hold the scan that `binder` is an element of.
+bool has_array(const Builder& b, NodeId binder) {
   const Graph& graph = b.graph();
-  const auto fits_no_array = [&](NodeId variable) {
-    return graph[variable].op != Op::index ||
-           formula_of(graph, graph[variable].operands[0]).terms.empty();
-  };
-  std::optional<NodeId> found;
-  walk(graph, {roots.begin(), roots.end()}, [&](NodeId id) {
-    const Nodes free = graph.free_variables(id);
-    if (found || !std::ranges::binary_search(free, index)) return false;
+  const auto is_axis = [&](NodeId variable) { return is_array_axis(graph, variable); };
+  if (end_of(graph, binder) && std::ranges::all_of(graph.free_variables(binder), is_axis))
+    return true;
+  const Builder::Origin array = b.origin_of(binder);
+  return std::ranges::equal(graph.free_variables(array.binder), array.images,
+                            [&](NodeId variable, NodeId image) {
+                              return graph.free_variables(image).empty() || is_axis(variable);
+                            });
+}
+
+/// The scans with no array that `body` reads at a position that changes with `own`, the reader's
+/// index and variables, and that do not depend on those otherwise.
+std::vector<NodeId> find_inner_scans(Builder& b, const std::set<NodeId>& own, Nodes body) {
+  const Graph& graph = b.graph();
+  std::set<NodeId> in_scope;
+  for (const NodeId root : body)
+    in_scope.insert(graph.free_variables(root).begin(), graph.free_variables(root).end());
+  std::vector<NodeId> found;
+  walk(graph, {body.begin(), body.end()}, [&](NodeId id) {
+    if (own.contains(id) || !uses_any(graph, id, own)) return false;
     if (!is_binder(graph[id].op)) return true;
     b.spend(1);
-    if (end_of(graph, id) == index && std::ranges::any_of(free, fits_no_array) &&
-        std::ranges::find_first_of(free, own) == free.end() && only_ends_at(graph, id, {index}))
-      found = id;
-    return false;
+    if (end_of(graph, b.origin_of(id).binder) && !has_array(b, id) &&
+        std::ranges::includes(in_scope, graph.free_variables(id)) && only_ends_at(graph, id, own))
+      found.push_back(id);
+    return true;
   });
   return found;
 }
 
-std::vector<NodeId> carry_inner_scans(Builder& b, Rounds outer) {
-  const std::size_t count = outer.variables.size();
-  while (const auto scan = find_inner_scan(b, outer.index, outer.variables, outer.next)) {
-    Rounds inner = b[*scan].op == Op::loop ? rounds_of(b.graph().loop(*scan))
-                                           : rounds_of(b, b.graph().fold(*scan));
-    for (std::size_t i = 0; i < inner.next.size(); ++i)
-      inner.next[i] = b.select(inner.condition, inner.next[i], inner.variables[i]);
-    std::vector<NodeId> fresh = b.fresh_variables(inner.variables);
-    outer.variables.insert(outer.variables.end(), fresh.begin(), fresh.end());
-    outer.initial.insert(outer.initial.end(), inner.initial.begin(), inner.initial.end());
-    inner.variables.push_back(inner.index);
-    fresh.push_back(outer.index);
-    const std::vector<NodeId> values = substituted(b, inner.next, inner.variables, fresh);
-    outer.next = rewritten(Replacement(b, outer.index, *scan, values), outer.next);
+/// Whether `position` moves forwards with `index`, apart from the turns that an `if` may take.
+bool rises(const Graph& graph, NodeId position, NodeId index, int depth = 0) {
+  constexpr int deepest = 4;
+  return std::ranges::all_of(linear_form(graph, position).terms, [&](const auto& term) {
+    const auto [id, factor] = term;
+    if (!uses_any(graph, id, {index})) return true;
+    if (factor < 0 || depth == deepest) return false;
+    const Node& node = graph[id];
+    const auto operand_rises = [&](NodeId part) { return rises(graph, part, index, depth + 1); };
+    if (node.op == Op::select || node.op == Op::min || node.op == Op::max)
+      return std::ranges::all_of(Nodes(node.operands).last(2), operand_rises);
+    if (node.op == Op::cast || constant_divisor(graph, id)) return operand_rises(node.operands[0]);
+    return id == index;
+  });
+}
+
+/// Both of these add the scan's state to the variables of `outer`, and give its next values.
+std::vector<NodeId> carry_in_step(Builder& b, Rounds& outer, const Rounds& scan) {
+  Rounds inner = scan.copy(b, outer.index, outer.index);
+  outer.variables.insert(outer.variables.end(), inner.variables.begin(), inner.variables.end());
+  outer.initial.insert(outer.initial.end(), inner.initial.begin(), inner.initial.end());
+  for (std::size_t i = 0; i < inner.next.size(); ++i)
+    inner.next[i] = b.select(inner.condition, inner.next[i], inner.variables[i]);
+  return inner.next;
+}
+
+/// The scan goes on from where it was last read, and starts again only for an earlier position.
+std::vector<NodeId> carry_resuming(Builder& b, Rounds& outer, const Rounds& scan) {
+  const NodeId length = b.apply(Op::max, {b[scan.index].operands[0], Builder::zero_i64});
+  const NodeId done = b.fresh_variable(DType::i64);
+  const NodeId restarts = b.apply(Op::less, {length, done});
+  const NodeId first = b.select(restarts, Builder::zero_i64, done);
+  const NodeId index = b.fresh_index(b.apply(Op::subtract, {length, first}));
+  Rounds rest = scan.copy(b, index, b.apply(Op::add, {first, index}));
+  for (NodeId& initial : rest.initial) {
+    outer.initial.push_back(initial);
+    outer.variables.push_back(b.fresh_variable(b[initial].type));
+    initial = b.select(restarts, initial, outer.variables.back());
+  }
+  outer.variables.push_back(done);
+  outer.initial.push_back(Builder::zero_i64);
+  std::vector<NodeId> values = b.loop(rest.loop());
+  values.push_back(length);
+  return values;
+}
+
+Rounds with_inner_scans(Builder& b, Rounds outer) {
+  while (true) {
+    const std::set<NodeId> own = bound_by(outer.index, outer.variables);
+    const std::vector<NodeId> scans = find_inner_scans(b, own, outer.next);
+    if (scans.empty()) return outer;
+    const auto carry = end_of(b.graph(), scans[0]) == outer.index ? carry_in_step : carry_resuming;
+    const std::vector<NodeId> values = carry(b, outer, with_inner_scans(b, rounds_of(b, scans[0])));
+    outer.next = Replacement(b, own, scans[0], values).each(outer.next);
     outer.next.insert(outer.next.end(), values.begin(), values.end());
   }
-  std::vector<NodeId> results =
-      b.loop({outer.index, outer.condition, outer.variables, outer.initial, outer.next});
-  results.resize(count);
-  return results;
 }
 
 }  // namespace
 
-std::vector<NodeId> make_loop(Builder& builder, const Loop& loop) {
-  // An element of an array keeps its form, since a store or a later reader may run it all at once.
-  return prefix_end(builder.graph(), builder[loop.index].operands[0])
-             ? builder.loop(loop)
-             : carry_inner_scans(builder, rounds_of(loop));
+std::vector<NodeId> make_loop(Builder& builder, const Rounds& rounds) {
+  std::vector<NodeId> results = builder.loop(with_inner_scans(builder, rounds).loop());
+  results.resize(rounds.variables.size());
+  return results;
 }
 
 std::vector<NodeId> make_fold(Builder& builder, const Fold& fold) {
-  if (prefix_end(builder.graph(), builder[fold.index].operands[0]) ||
-      !find_inner_scan(builder, fold.index, fold.partial, fold.step))
-    return builder.fold(fold);
-  return carry_inner_scans(builder, rounds_of(builder, fold));
+  const Graph& graph = builder.graph();
+  // A fold gives up its threads only where that spares it repeats.
+  const auto gains = [&](NodeId scan) { return rises(graph, graph.length_of(scan), fold.index); };
+  return std::ranges::any_of(find_inner_scans(builder, {fold.index}, fold.step), gains)
+             ? make_loop(builder, rounds_of(builder, fold))
+             : builder.fold(fold);
 }
 
 }  // namespace vecc::ir

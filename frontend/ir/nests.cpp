@@ -5,6 +5,8 @@
 #include <set>
 
 #include "frontend/ir/finish.hpp"
+#include "frontend/ir/linear.hpp"
+#include "frontend/ir/walk.hpp"
 
 namespace vecc::ir {
 namespace {
@@ -76,6 +78,38 @@ void visit_nests(Builder& builder, std::span<const Store> stores, Nodes spread,
       add(operands, levels.size() - 1, certain && runs_through(graph, id));
     }
   }
+}
+
+bool is_while(const Graph& graph, NodeId extent) {
+  return integer_constant(graph, extent) == INT64_MAX;
+}
+
+bool is_array_axis(const Graph& graph, NodeId variable) {
+  const Node& node = graph[variable];
+  return node.op == Op::index && !is_while(graph, node.operands[0]) &&
+         is_formula(graph, node.operands[0]);
+}
+
+std::vector<NodeId> binders_within(Builder& builder, NodeId root) {
+  std::vector<NodeId> binders;
+  walk(builder.graph(), {root}, [&](NodeId id) {
+    builder.spend(1);
+    if (id != root && builder.graph().free_variables(id).empty()) return false;
+    if (is_binder(builder[id].op)) binders.push_back(id);
+    return true;
+  });
+  return binders;
+}
+
+bool may_hang(Builder& builder, NodeId root) {
+  const Graph& graph = builder.graph();
+  return std::ranges::any_of(binders_within(builder, root), [&](NodeId binder) {
+    // A scan is read within its length.
+    const auto end = end_of(graph, builder.origin_of(binder).binder);
+    if (end && is_array_axis(graph, *end)) return false;
+    const NodeId length = graph.length_of(binder);
+    return is_while(graph, length) || builder.depends_on_data(length);
+  });
 }
 
 }  // namespace vecc::ir

@@ -27,4 +27,14 @@ void visit_nests(Builder& builder, std::span<const Store> stores, Nodes spread,
                  const RunningAxes& running,
                  const std::function<std::optional<Nodes>(const Nest&)>& visit);
 
+/// Whether `extent` is that of a `while` loop.
+bool is_while(const Graph& graph, NodeId extent);
+/// Whether a temporary array can have an axis for this index or variable.
+bool is_array_axis(const Graph& graph, NodeId variable);
+
+/// The loops and folds that `root` computes for itself, from the outside in.
+std::vector<NodeId> binders_within(Builder& builder, NodeId root);
+/// Whether data decides how long one of those runs, so that it must not run unless asked for.
+bool may_hang(Builder& builder, NodeId root);
+
 }  // namespace vecc::ir

@@ -7,7 +7,6 @@
 #include "frontend/ir/finish.hpp"
 #include "frontend/ir/linear.hpp"
 #include "frontend/ir/rewrite.hpp"
-#include "frontend/ir/walk.hpp"
 
 namespace vecc::ir {
 namespace {
@@ -18,28 +17,8 @@ constexpr std::size_t most_parts = 256;
 
 NodeId extent_of(const Graph& graph, NodeId index) { return graph[index].operands[0]; }
 
-NodeId length_of(const Graph& graph, NodeId binder) {
-  return extent_of(graph, graph[binder].operands[0]);
-}
-
 bool is_short(const Graph& graph, NodeId extent) {
   return integer_constant(graph, extent).value_or(INT64_MAX) <= longest_short_extent;
-}
-
-bool is_while(const Graph& graph, NodeId extent) {
-  return integer_constant(graph, extent) == INT64_MAX;
-}
-
-// The lengths of `binder` and of the loops and folds that it computes for itself.
-std::vector<NodeId> lengths_within(Builder& b, NodeId binder) {
-  std::vector<NodeId> lengths;
-  walk(b.graph(), {binder}, [&](NodeId id) {
-    b.spend(1);
-    if (id != binder && b.graph().free_variables(id).empty()) return false;
-    if (is_binder(b[id].op)) lengths.push_back(length_of(b.graph(), id));
-    return true;
-  });
-  return lengths;
 }
 
 // Whether each value of `index` gives other positions, as in m[i] and m[n - 1 - i].
@@ -130,24 +109,23 @@ bool Repeats::deserves_temporary(const Nest& nest, const Element& element,
     return true;
   }
 
-  std::vector<NodeId> lengths = lengths_within(builder_, nest.binder);
-  std::erase_if(lengths, [&](NodeId length) { return is_short(graph_, length); });
+  std::vector<NodeId> lengths;
+  for (const NodeId binder : binders_within(builder_, nest.binder)) {
+    if (!is_short(graph_, graph_.length_of(binder))) lengths.push_back(graph_.length_of(binder));
+  }
   if (lengths.empty()) return false;
 
   // An element that the program never reads must not hang it.
-  const bool may_hang = std::ranges::any_of(lengths, [&](NodeId length) {
-    return is_while(graph_, length) || builder_.depends_on_data(length);
-  });
   const bool is_all_read =
       element.axes.empty() || (nest.certain && covers(graph_, element.positions, element.axes));
-  if (may_hang && !is_all_read) return false;
+  if (!is_all_read && may_hang(builder_, nest.binder)) return false;
 
   const bool is_repeated = std::ranges::any_of(nest.indices, [&](NodeId index) {
     return !is_short(graph_, extent_of(graph_, index)) &&
            !tells_apart(graph_, element.positions, index);
   });
   // A phase that is as long as an element's own reduction only doubles the work.
-  const auto is_as_long = [&](NodeId fold) { return length_of(graph_, fold) == lengths[0]; };
+  const auto is_as_long = [&](NodeId fold) { return graph_.length_of(fold) == lengths[0]; };
   const bool only_doubles = element.axes.empty() && lengths.size() == 1 &&
                             std::ranges::any_of(shared_out.spread, is_as_long);
   // No more than a row, since the items may turn out not to share it.
@@ -162,9 +140,7 @@ std::optional<Repeats::Element> Repeats::as_element(Builder::Origin array) const
   for (std::size_t i = 0; i < free.size(); ++i) {
     const NodeId image = element.array.images[i];
     if (graph_.free_variables(image).empty()) continue;
-    if (graph_[free[i]].op != Op::index) return std::nullopt;
-    const NodeId extent = extent_of(graph_, free[i]);
-    if (is_while(graph_, extent) || formula_of(graph_, extent).terms.empty()) return std::nullopt;
+    if (!is_array_axis(graph_, free[i])) return std::nullopt;
     element.axes.push_back(free[i]);
     element.positions.push_back(image);
   }
@@ -214,8 +190,7 @@ Repeats::Rounds Repeats::rounds(const Part& part, bool looks_up) const {
   const Scheduled shared_out = scheduled(part, looks_up);
   const auto count = [&](const Nest& nest) -> std::optional<Nodes> {
     std::vector<NodeId> extents;
-    if (!shared_out.running.contains(nest.binder))
-      extents.push_back(length_of(graph_, nest.binder));
+    if (!shared_out.running.contains(nest.binder)) extents.push_back(graph_.length_of(nest.binder));
     for (const NodeId index : nest.indices) extents.push_back(extent_of(graph_, index));
     for (NodeId& extent : extents) {
       while (const auto end = prefix_end(graph_, extent)) extent = extent_of(graph_, *end);

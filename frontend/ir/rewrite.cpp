@@ -18,6 +18,12 @@ NodeId Rewriter::operator()(NodeId root) {
   return rewritten_.at(root);
 }
 
+std::vector<NodeId> Rewriter::each(Nodes roots) {
+  std::vector<NodeId> results;
+  for (const NodeId root : roots) results.push_back((*this)(root));
+  return results;
+}
+
 // Queues `id` if it is not ready.
 bool Rewriter::is_ready(NodeId id) {
   if (rewritten_.contains(id)) return true;
@@ -38,7 +44,7 @@ bool Rewriter::are_ready(Nodes ids) {
 
 std::optional<NodeId> Rewriter::try_rebuild(NodeId id) {
   const Node& node = builder_[id];
-  if (is_binder(node.op)) return try_rebuild_binder(id);
+  if (is_binder(node.op) && copies_binders()) return try_rebuild_binder(id);
   if (node.op == Op::select) {
     // Skipping the side that is not chosen makes a constant index into a list cheap.
     if (!is_ready(node.operands[0])) return std::nullopt;
@@ -108,6 +114,12 @@ std::optional<NodeId> Rewriter::try_rebuild_binder(NodeId id) {
 Substitution::Substitution(Builder& builder, std::unordered_map<NodeId, NodeId> replacements)
     : Rewriter(builder) {
   rewritten_ = std::move(replacements);
+}
+
+Substitution::Substitution(Builder& builder, Nodes from, Nodes to,
+                           std::unordered_map<NodeId, NodeId> others)
+    : Substitution(builder, std::move(others)) {
+  for (std::size_t i = 0; i < from.size(); ++i) rewritten_[from[i]] = to[i];
 }
 
 std::optional<NodeId> Substitution::shortcut(NodeId id) {

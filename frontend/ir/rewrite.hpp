@@ -15,12 +15,15 @@ class Rewriter {
   virtual ~Rewriter() = default;
 
   NodeId operator()(NodeId root);
+  std::vector<NodeId> each(Nodes roots);
 
  protected:
   /// The result for `id`, if it does not come from rebuilding.
   virtual std::optional<NodeId> shortcut(NodeId id) = 0;
   /// Edits a node whose operands have been rewritten.
   virtual void adjust(Node& /*node*/) {}
+  /// If not, a rebuilt loop or fold keeps its variables, so the old one must go out of use.
+  [[nodiscard]] virtual bool copies_binders() const { return true; }
 
   Builder& builder_;
   std::unordered_map<NodeId, NodeId> rewritten_;
@@ -39,6 +42,8 @@ class Rewriter {
 class Substitution final : public Rewriter {
  public:
   Substitution(Builder& builder, std::unordered_map<NodeId, NodeId> replacements);
+  Substitution(Builder& builder, Nodes from, Nodes to,
+               std::unordered_map<NodeId, NodeId> others = {});
 
  protected:
   std::optional<NodeId> shortcut(NodeId id) override;

@@ -47,7 +47,7 @@ std::optional<NodeId> prefix_end(const Graph& graph, NodeId extent) {
 }
 
 std::optional<NodeId> end_of(const Graph& graph, NodeId binder) {
-  return prefix_end(graph, graph[graph[binder].operands[0]].operands[0]);
+  return prefix_end(graph, graph.length_of(binder));
 }
 
 bool only_ends_at(const Graph& graph, NodeId binder, const std::set<NodeId>& along) {

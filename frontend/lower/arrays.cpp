@@ -200,6 +200,10 @@ Value with_axis_first(Context& context, Value array, std::size_t axis) {
   return array;
 }
 
+NodeId is_outside(Builder& b, NodeId position, NodeId extent) {
+  return b.either(b.is_negative(position), b.apply(Op::less_equal, {extent, position}));
+}
+
 NodeId check_position(Context& context, NodeId position, NodeId extent) {
   Builder& b = context.builder;
   require_integer(type_of(context, position), "an index");
@@ -211,16 +215,15 @@ NodeId check_position(Context& context, NodeId position, NodeId extent) {
   position = b.cast(DType::i64, offender);
   if (context.is_always_within(position, extent) || context.is_within_here(position, extent))
     return position;
-  const NodeId is_outside =
-      b.either(b.is_negative(position), b.apply(Op::less_equal, {extent, position}));
+  const NodeId misses = is_outside(b, position, extent);
   const std::string bounds = describe(context, {&extent, 1});
-  if (is_literal && is_outside == Builder::always && context.running() == Builder::always) {
+  if (is_literal && misses == Builder::always && context.running() == Builder::always) {
     const std::int64_t value = *ir::integer_constant(b.graph(), position);
     throw Problem(fmt::format("index {} is out of range for {}", value, bounds),
                   value < 0 ? "the last element is 'x[n - 1]'" : "positions start at 0");
   }
   context.raise_if(
-      is_outside,
+      misses,
       "index {} is out of range" + (bounds.find('?') == std::string::npos ? " for " + bounds : ""),
       offender);
   return position;

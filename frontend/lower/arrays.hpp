@@ -34,6 +34,7 @@ Value take(Context& context, Value array, ir::Nodes positions);
 /// `array` with `axis` moved before the others.
 Value with_axis_first(Context& context, Value array, std::size_t axis);
 
+NodeId is_outside(ir::Builder& b, NodeId position, NodeId extent);
 /// `position` as an i64, after raising the fault for one outside `extent`.
 NodeId check_position(Context& context, NodeId position, NodeId extent);
 

@@ -7,7 +7,9 @@
 #include <algorithm>
 
 #include "frontend/ir/inner_scans.hpp"
+#include "frontend/ir/nests.hpp"
 #include "frontend/lower/evaluator.hpp"
+#include "frontend/lower/prefixes.hpp"
 
 namespace vecc::frontend {
 namespace {
@@ -15,98 +17,90 @@ namespace {
 using ir::Builder;
 using ir::Op;
 
-struct Carried {
-  std::vector<NodeId> variables;
-  std::vector<NodeId> initial;
-  std::vector<NodeId> next;
-
-  // Adds a variable that starts at zero and that the body does not read. Returns its position.
-  std::size_t add_hidden(Builder& b, NodeId value) {
-    variables.push_back(b.fresh_variable(b[value].type));
-    initial.push_back(b.like(value, 0));
-    next.push_back(value);
-    return next.size() - 1;
-  }
-};
-
 void override_if(Builder& b, NodeId condition, ir::Nodes overrides, std::vector<NodeId>& values) {
   for (std::size_t i = 0; i < values.size(); ++i)
     values[i] = b.select(condition, overrides[i], values[i]);
 }
 
-NodeId on_entry(Builder& b, const Carried& carried, NodeId condition) {
-  std::unordered_map<NodeId, NodeId> replacements;
-  for (std::size_t i = 0; i < carried.variables.size(); ++i)
-    replacements[carried.variables[i]] = carried.initial[i];
-  return ir::Substitution(b, std::move(replacements))(condition);
-}
-
 /// A loop whose body has been lowered.
-struct Rounds {
-  NodeId index;
-  NodeId condition;
-  Carried carried;
+struct Lowered {
+  ir::Rounds rounds;
   std::optional<std::size_t> fault_at;  // Among the variables.
 
   /// Raises the fault, and returns the variables at the end.
   std::vector<NodeId> run(Context& context) const {
-    std::vector<NodeId> results = ir::make_loop(
-        context.builder, {index, condition, carried.variables, carried.initial, carried.next});
+    std::vector<NodeId> results = ir::make_loop(context.builder, rounds);
     if (fault_at) context.raise({results[*fault_at], results[*fault_at + 1]});
     return results;
   }
 
-  /// The same, with variables of its own, up to and with round `last`.
-  [[nodiscard]] Rounds up_to(Builder& b, NodeId last) const {
-    Rounds copy = *this;
-    copy.index = b.fresh_index(b.apply(Op::add, {last, b.integer(1)}));
-    copy.carried.variables = b.fresh_variables(carried.variables);
-    std::unordered_map<NodeId, NodeId> replacements{{index, copy.index}};
-    for (std::size_t i = 0; i < carried.variables.size(); ++i)
-      replacements[carried.variables[i]] = copy.carried.variables[i];
-    ir::Substitution substitute(b, std::move(replacements));
-    copy.condition = substitute(condition);
-    for (NodeId& next : copy.carried.next) next = substitute(next);
-    return copy;
+  /// Raises the fault, and returns what `values` are in round `last`.
+  std::vector<NodeId> in_round(Context& context, NodeId last, ir::Nodes values) const {
+    Builder& b = context.builder;
+    ir::Rounds keeping = rounds;
+    for (const NodeId value : values) keeping.add_hidden(b, value);
+    const NodeId index = b.fresh_index(b.apply(Op::add, {last, b.integer(1)}));
+    const std::vector<NodeId> results =
+        Lowered{keeping.copy(b, index, index), fault_at}.run(context);
+    return {results.end() - std::ssize(values), results.end()};
   }
 };
 
+/// Whether `values` hold scans along a row that would start again in every round of the loop.
+bool scans_its_row(Builder& b, const Lowered& loop, ir::Nodes values, ir::Nodes row_indices) {
+  const auto ends_in_row = [&](NodeId binder) {
+    const ir::Nodes used = b.graph().free_variables(b.graph().length_of(binder));
+    return std::ranges::find_first_of(used, row_indices) != used.end();
+  };
+  const auto scans = [&](NodeId value) {
+    return std::ranges::any_of(ir::binders_within(b, value), ends_in_row);
+  };
+  // After a fault, the variables are not ones that the program would go on with.
+  const auto may_hang = [&](NodeId value) { return ir::may_hang(b, value); };
+  return !row_indices.empty() && std::ranges::any_of(values, scans) &&
+         !(loop.fault_at && std::ranges::any_of(values, may_hang));
+}
+
 /// `alike` are tensors of one shape that each round gives. This is their element at `indices`,
 /// the first of which is the round.
-Value element_of(Context& context, Rounds rounds, std::span<Tensor* const> alike,
+Value element_of(Context& context, const Lowered& loop, std::span<Tensor* const> alike,
                  ir::Nodes indices) {
   Builder& b = context.builder;
-  const std::size_t first = rounds.carried.next.size();
+  std::vector<NodeId> values;
   const ir::Fault fault = context.in_region(Builder::always, [&] {
     for (const Tensor* leaf : alike)
-      rounds.carried.add_hidden(b, take(context, *leaf, indices.subspan(1)).element);
+      values.push_back(take(context, *leaf, indices.subspan(1)).element);
   });
-  if (can_fault(fault)) {
-    for (const NodeId part : {fault.site, fault.value}) rounds.carried.add_hidden(b, part);
+  if (can_fault(fault)) values.insert(values.end(), {fault.site, fault.value});
+  if (scans_its_row(b, loop, values, indices.subspan(1))) {
+    // Each row then starts from the variables that its round starts with.
+    const ir::Rounds& rounds = loop.rounds;
+    const std::vector<NodeId> start = loop.in_round(context, indices[0], rounds.variables);
+    values =
+        ir::Substitution(b, rounds.variables, start, {{rounds.index, indices[0]}}).each(values);
+  } else {
+    values = loop.in_round(context, indices[0], values);
   }
-  const std::vector<NodeId> results = rounds.up_to(b, indices[0]).run(context);
-  if (can_fault(fault)) context.raise({results[results.size() - 2], results.back()});
+  if (can_fault(fault)) context.raise({values[values.size() - 2], values.back()});
   std::vector<Value> elements;
-  for (const NodeId result : ir::Nodes(results).subspan(first, alike.size()))
-    elements.emplace_back(result);
+  for (const NodeId value : ir::Nodes(values).first(alike.size())) elements.emplace_back(value);
   return Value::tuple(elements);
 }
 
-Value array_of(Context& context, const Rounds& rounds, Value yielded) {
-  const ir::Graph& graph = context.builder.graph();
+Value array_of(Context& context, const Lowered& loop, Value yielded) {
+  const ir::Rounds& rounds = loop.rounds;
+  const Round round{rounds.index, loop.fault_at ? rounds.next[*loop.fault_at] : no_fault.site};
   std::map<std::vector<NodeId>, std::vector<Tensor*>> by_shape;
   for (Tensor& leaf : yielded.leaves) by_shape[leaf.extents].push_back(&leaf);
   for (const auto& group : by_shape) {
-    std::vector<NodeId> extents{graph[rounds.index].operands[0]};
     for (const NodeId extent : group.first) {
-      const ir::Nodes used = graph.free_variables(extent);
+      const ir::Nodes used = context.builder.graph().free_variables(extent);
       if (std::ranges::count(used, rounds.index) > 0 ||
-          std::ranges::find_first_of(used, rounds.carried.variables) != used.end())
+          std::ranges::find_first_of(used, rounds.variables) != used.end())
         throw Problem("the rows of an array must all have the same length");
-      extents.push_back(extent);
     }
-    Value arrays = tabulate(context, extents, [&](ir::Nodes indices) {
-      return element_of(context, rounds, group.second, indices);
+    Value arrays = tabulate_scan(context, round, group.first, [&](ir::Nodes indices) {
+      return element_of(context, loop, group.second, indices);
     });
     for (std::size_t i = 0; i < arrays.leaves.size(); ++i)
       *group.second[i] = std::move(arrays.leaves[i]);
@@ -171,7 +165,7 @@ Value Evaluator::run_loop(const Expr& expr, Hint hint) {
   const NodeId index = b.fresh_index(range.extent);
   if (counts) bind_counter(expr[0], range, index);
 
-  Carried carried{{}, carried_cells(expr), {}};
+  ir::Rounds carried{.index = index, .initial = carried_cells(expr)};
   carried.variables = b.fresh_variables(carried.initial);
   set_carried(expr, carried.variables);
   const Expr* outer_loop = frame_->body.loop;
@@ -188,7 +182,8 @@ Value Evaluator::run_loop(const Expr& expr, Hint hint) {
         for (NodeId id = first_new; id < b.graph().size(); ++id)
           is_plain &= !ir::is_binder(b[id].op);
         if (is_plain) {
-          flow.entered = b.both(flow.entered, on_entry(b, carried, test));
+          flow.entered =
+              b.both(flow.entered, ir::Substitution(b, carried.variables, carried.initial)(test));
         } else {
           // A test that can fault or loop belongs in the body, which does not run after an exit.
           leave(b.negation(test), {});
@@ -214,7 +209,7 @@ Value Evaluator::run_loop(const Expr& expr, Hint hint) {
     override_if(b, exit.reached, cells, returned);
   }
 
-  NodeId condition = b.both(context_.running(), test);
+  NodeId& condition = carried.condition = b.both(context_.running(), test);
   const std::size_t stops_at = exits.empty() ? 0 : carried.add_hidden(b, stops);
   if (!exits.empty()) condition = b.both(condition, b.negation(carried.variables[stops_at]));
   const std::size_t fault_at = carried.next.size();
@@ -226,14 +221,13 @@ Value Evaluator::run_loop(const Expr& expr, Hint hint) {
       !returned.empty() && has_break ? carried.add_hidden(b, returns) : stops_at;
   for (const NodeId cell : returned) carried.add_hidden(b, cell);
 
-  const Rounds rounds{index, condition, carried,
-                      can_fault(fault) ? std::optional(fault_at) : std::nullopt};
+  const Lowered loop{carried, can_fault(fault) ? std::optional(fault_at) : std::nullopt};
   if (!yielded.is_nothing()) {
-    yielded = array_of(context_, rounds, std::move(yielded));
+    yielded = array_of(context_, loop, std::move(yielded));
     // As with any array, reading an element is then what raises a fault.
     if (outer_loop == nullptr && !is_read_after(b, *frame_->item->body, expr)) return yielded;
   }
-  const std::vector<NodeId> results = rounds.run(context_);
+  const std::vector<NodeId> results = loop.run(context_);
   set_carried(expr, results);
   frame_->has_left = !counts && test == Builder::always && !has_break && !returned.empty();
   if (returned.empty()) return yielded;

@@ -5,10 +5,12 @@
 #include <fmt/core.h>
 
 #include "frontend/check/builtins.hpp"
+#include "frontend/ir/finish.hpp"
 #include "frontend/ir/inner_scans.hpp"
 #include "frontend/ir/linear.hpp"
 #include "frontend/lower/evaluator.hpp"
 #include "frontend/lower/extents.hpp"
+#include "frontend/lower/prefixes.hpp"
 
 namespace vecc::frontend {
 namespace {
@@ -22,6 +24,12 @@ static_assert(max_unrolled_length <= ir::max_partial_elements);
 
 void append(std::vector<NodeId>& nodes, const ir::Fault& fault) {
   nodes.insert(nodes.end(), {fault.site, fault.value});
+}
+
+Round round_of(Context& context, const Value& items) {
+  const NodeId index = context.builder.fresh_index(items.leaves[0].extents[0]);
+  return {index,
+          context.in_region(Builder::always, [&] { take(context, items, {&index, 1}); }).site};
 }
 
 }  // namespace
@@ -125,10 +133,29 @@ Value Evaluator::fold(const Folding& folding, const Value& items) {
       totals.push_back(fold_unrolled(folding, items, end));
     return stack(context_, std::move(totals));
   }
-  if (!folding.scans) return fold_prefix(folding, items, extent_on_this_path(context_, extent));
-  return tabulate(context_, {&extent, 1}, [&](ir::Nodes last) {
+  const ir::Graph& graph = builder_.graph();
+  const Prefixes prefixes = [&](ir::Nodes last) {
     return fold_prefix(folding, items, builder_.apply(Op::add, {last[0], builder_.integer(1)}));
-  });
+  };
+  if (folding.scans) {
+    return ir::is_formula(graph, extent)
+               ? tabulate(context_, {&extent, 1}, prefixes)
+               : tabulate_scan(context_, round_of(context_, items), {}, prefixes);
+  }
+
+  // Reductions that differ only in where they end are the elements of one scan.
+  if (!graph.free_variables(extent).empty() && !ir::prefix_end(graph, extent)) {
+    const auto scan = LongerScan::make(context_, round_of(context_, items), {}, prefixes);
+    if (scan && !scan->shares_a_variable_with(graph, extent)) {
+      const NodeId has_items = builder_.apply(Op::less, {Builder::zero_i64, extent});
+      const NodeId last = builder_.apply(Op::subtract, {extent, builder_.integer(1)});
+      Value total;
+      context_.raise(context_.only_if(
+          has_items, context_.in_region(has_items, [&] { total = scan->at(context_, last); })));
+      return choose(context_, {has_items}, total, folding.identity);
+    }
+  }
+  return fold_prefix(folding, items, extent_on_this_path(context_, extent));
 }
 
 Value Evaluator::fold_prefix(const Folding& folding, const Value& items, NodeId length) {

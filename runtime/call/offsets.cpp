@@ -5,16 +5,9 @@
 #include <fmt/format.h>
 #include <vecc/error.hpp>
 
-#include "runtime/interface/parameters.hpp"
+#include "runtime/interface/variant.hpp"
 
 namespace vecc::detail {
-namespace {
-
-bool is_ragged(const Signature::Operand& operand) {
-  return std::ranges::any_of(operand.core, uses_first_dimension);
-}
-
-}  // namespace
 
 void check_offsets(const Signature& signature, const AnyArray& offsets) {
   if (offsets.type() != DType::i32 && offsets.type() != DType::i64)
@@ -23,14 +16,8 @@ void check_offsets(const Signature& signature, const AnyArray& offsets) {
     throw Error(fmt::format("offsets are m + 1 positions along one axis, but their shape is {}",
                             to_string(offsets.shape())));
   }
-  if (signature.dimensions.empty() || std::ranges::none_of(signature.inputs(), is_ragged))
-    throw Error("offsets cut the first dimension of array parameters, such as n in 'x: f32[n]'");
-  if (signature.dimensions[0].input >= 0) {
-    throw Error(fmt::format("offsets cannot cut '{}', which is given as a number",
-                            signature.dimensions[0].name));
-  }
-  if (ParameterLayout(signature, true).rank_capacity() < 2)
-    throw Error("it has too many core axes in all to take offsets");
+  if (const std::string obstacle = obstacle_to_offsets(signature); !obstacle.empty())
+    throw Error(obstacle);
 }
 
 std::int64_t read_covered_length(const Signature& signature, const Options& options) {

@@ -61,9 +61,8 @@ class Binder {
   void choose_axes() {
     const auto rank_above_one = [](const auto& operand) { return operand.core.size() > 1; };
     for (int input = 0; input < signature_.input_count; ++input) {
-      const std::vector<Extent>& core = signature_.operands[input].core;
-      if (core.empty() || (options_.offsets && std::ranges::none_of(core, uses_first_dimension)))
-        continue;
+      const Signature::Operand& operand = signature_.operands[input];
+      if (operand.core.empty() || (options_.offsets && !is_ragged(operand))) continue;
       if (widest_ < 0 || rank_of(input) > rank_of(widest_)) widest_ = input;
     }
     const Axes& axis = options_.axis;

@@ -129,9 +129,7 @@ class Planner {
   }
 
   [[nodiscard]] RaggedAxis cut_of(const Signature::Operand& temporary) const {
-    RaggedAxis cut = job_.ragged ? *ragged_room(temporary, job_.dimensions) : RaggedAxis{};
-    cut.extra = std::max<std::int64_t>(cut.extra, 0);
-    return cut;
+    return job_.ragged ? *ragged_room(temporary, job_.dimensions) : RaggedAxis{};
   }
 
   /// Any one row may be long, so the steps run whenever their temporaries can be laid out.

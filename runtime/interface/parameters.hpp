@@ -48,6 +48,7 @@ enum class Word : std::uint8_t {
   running = column_length,
 };
 
+inline constexpr int word_bytes = sizeof(std::uint64_t);
 /// The room for that counter.
 inline constexpr int tile_counter_bytes = 16;
 /// Each half of a value that a part tells of has a word of its own, beside a mark that it is there.
@@ -56,6 +57,7 @@ inline constexpr int told_value_bytes = 16;
 /// Ragged rows are run by size: the shortest in their own order, and the others from lists. Those
 /// of the last size are cut into parts.
 inline constexpr int row_sizes = 4;
+inline constexpr int last_size = row_sizes - 1;
 
 /// The words of a ragged variant, after those of the operands.
 // NOLINTNEXTLINE(readability-enum-initial-value)

@@ -1,6 +1,7 @@
 #include "runtime/interface/signature.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 namespace vecc::detail {
@@ -22,23 +23,68 @@ std::optional<std::int64_t> apply(Extent::Kind kind, std::int64_t a, std::int64_
   return failed ? std::nullopt : std::optional(result);
 }
 
-/// In the first dimension. The formula must be well formed.
-bool is_linear(const Extent& extent) {
-  std::vector<bool> varies;
-  for (const Extent::Term& term : extent.terms) {
-    if (term.kind == Extent::Kind::constant || term.kind == Extent::Kind::dimension) {
-      varies.push_back(term.kind == Extent::Kind::dimension && term.value == 0);
-      continue;
-    }
-    const bool right = varies.back();
-    varies.pop_back();
-    const bool either = varies.back() || right;
-    if (term.kind == Extent::Kind::multiply ? varies.back() && right
-                                            : either && term.kind > Extent::Kind::multiply)
-      return false;
-    varies.back() = either;
+/// Where n is the first dimension, a value from `slope * n + low` to `slope * n + high`.
+struct Band {
+  long double slope = 0;
+  long double low = 0;
+  long double high = 0;
+
+  [[nodiscard]] bool is_constant() const { return slope == 0 && low == high; }
+  [[nodiscard]] Band times(long double factor) const {
+    return {slope * factor, std::min(low * factor, high * factor),
+            std::max(low * factor, high * factor)};
   }
-  return true;
+};
+
+std::optional<Band> apply(Extent::Kind kind, const Band& a, Band b) {
+  if (kind == Extent::Kind::subtract) b = b.times(-1);
+  if (kind <= Extent::Kind::subtract)
+    return Band{a.slope + b.slope, a.low + b.low, a.high + b.high};
+  if (kind == Extent::Kind::multiply && a.is_constant()) return b.times(a.low);
+  if (!b.is_constant() || kind == Extent::Kind::less) return std::nullopt;
+  if (kind == Extent::Kind::multiply) return a.times(b.low);
+  if (b.low < 1) return std::nullopt;
+  const long double high = a.high / b.low;
+  if (a.is_constant()) return Band{0, std::floor(high), std::floor(high)};
+  return Band{a.slope / b.low, (a.low / b.low) - 1, high};
+}
+
+/// Nothing if it is not linear in the first dimension, or too large to count with.
+std::optional<Band> band_of(const Extent& extent, std::span<const std::int64_t> dimensions) {
+  if (!extent.evaluate(dimensions)) return std::nullopt;
+  std::vector<Band> stack;
+  for (const auto& [kind, value] : extent.terms) {
+    if (kind == Extent::Kind::dimension && value == 0) {
+      stack.push_back({1, 0, 0});
+    } else if (kind <= Extent::Kind::dimension) {
+      const auto constant =
+          static_cast<long double>(kind == Extent::Kind::constant ? value : dimensions[value]);
+      stack.push_back({0, constant, constant});
+    } else {
+      const auto result = apply(kind, stack[stack.size() - 2], stack.back());
+      if (!result || std::abs(result->slope) + std::abs(result->high) > 0x1p62L)
+        return std::nullopt;
+      stack.pop_back();
+      stack.back() = *result;
+    }
+  }
+  return stack.back();
+}
+
+/// `layout` gives the scale and the extra for a band, if there are any.
+template <class Layout>
+std::optional<RaggedAxis> find_ragged_axis(const Signature::Operand& operand,
+                                           std::span<const std::int64_t> dimensions,
+                                           const Layout& layout) {
+  RaggedAxis found;
+  for (int axis = 0; axis < std::ssize(operand.core); ++axis) {
+    if (!uses_first_dimension(operand.core[axis])) continue;
+    const std::optional<Band> given = band_of(operand.core[axis], dimensions);
+    const std::optional<Band> band = given ? layout(*given) : std::nullopt;
+    if (found.axis >= 0 || !band) return std::nullopt;
+    found = {axis, static_cast<std::int64_t>(band->slope), static_cast<std::int64_t>(band->high)};
+  }
+  return found;
 }
 
 }  // namespace
@@ -66,37 +112,23 @@ bool uses_first_dimension(const Extent& extent) {
   return std::ranges::count(extent.terms, Extent::Term{Extent::Kind::dimension, 0}) > 0;
 }
 
-std::optional<RaggedAxis> ragged_axis(const Signature::Operand& operand,
-                                      std::vector<std::int64_t> dimensions) {
-  RaggedAxis found;
-  for (int axis = 0; axis < std::ssize(operand.core); ++axis) {
-    const Extent& extent = operand.core[axis];
-    if (!uses_first_dimension(extent)) continue;
-    const auto at = [&](std::int64_t length) {
-      dimensions[0] = length;
-      return extent.evaluate(dimensions);
-    };
-    const auto extra = at(0);
-    const auto scale =
-        extra && at(1) ? apply(Extent::Kind::subtract, *at(1), *extra) : std::nullopt;
-    if (found.axis >= 0 || !scale || *scale < 1 || !is_linear(extent)) return std::nullopt;
-    found = {axis, *scale, *extra};
-  }
-  return found;
+bool is_ragged(const Signature::Operand& operand) {
+  return std::ranges::any_of(operand.core, uses_first_dimension);
 }
 
-std::optional<RaggedAxis> ragged_room(Signature::Operand operand,
-                                      const std::vector<std::int64_t>& dimensions) {
-  // Dividing a whole length by a positive number cannot make it longer.
-  for (Extent& extent : operand.core) {
-    std::vector<Extent::Term>& terms = extent.terms;
-    while (uses_first_dimension(extent) && terms.back().kind == Extent::Kind::floor_divide) {
-      const Extent divisor{{terms.end() - 2, terms.end() - 1}};
-      if (uses_first_dimension(divisor) || divisor.evaluate(dimensions).value_or(0) < 1) break;
-      terms.resize(terms.size() - 2);
-    }
-  }
-  return ragged_axis(operand, dimensions);
+std::optional<RaggedAxis> ragged_axis(const Signature::Operand& operand,
+                                      std::span<const std::int64_t> dimensions) {
+  return find_ragged_axis(operand, dimensions, [](const Band& band) {
+    return band.slope >= 1 && band.low == band.high ? std::optional(band) : std::nullopt;
+  });
+}
+
+std::optional<RaggedAxis> ragged_room(const Signature::Operand& operand,
+                                      std::span<const std::int64_t> dimensions) {
+  return find_ragged_axis(operand, dimensions, [](const Band& band) {
+    const long double extra = std::ceil(std::max(band.high, 0.0L));
+    return std::optional(Band{std::ceil(std::max(band.slope, 1.0L)), extra, extra});
+  });
 }
 
 double product_of(std::span<const Extent> factors, std::span<const std::int64_t> dimensions,

@@ -141,12 +141,14 @@ struct RaggedAxis {
 };
 
 bool uses_first_dimension(const Extent& extent);
+/// Whether offsets cut it.
+bool is_ragged(const Signature::Operand& operand);
 /// Nothing if the operand has that dimension twice, or in a formula of another form.
 std::optional<RaggedAxis> ragged_axis(const Signature::Operand& operand,
-                                      std::vector<std::int64_t> dimensions);
-/// The same, or for a formula such as n // 2, an axis that has room for it.
-std::optional<RaggedAxis> ragged_room(Signature::Operand operand,
-                                      const std::vector<std::int64_t>& dimensions);
+                                      std::span<const std::int64_t> dimensions);
+/// An axis that has room for any row, also for a formula such as n // 2. It is never negative.
+std::optional<RaggedAxis> ragged_room(const Signature::Operand& operand,
+                                      std::span<const std::int64_t> dimensions);
 
 /// The product of the lengths that are not negative. An empty formula stands for `if_unknown`.
 double product_of(std::span<const Extent> factors, std::span<const std::int64_t> dimensions,

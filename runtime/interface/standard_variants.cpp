@@ -17,10 +17,7 @@ class Collector {
     } else {
       add_maps();
     }
-    const bool takes_offsets = !signature_.dimensions.empty() &&
-                               signature_.dimensions[0].input < 0 &&
-                               ParameterLayout(signature_, true).rank_capacity() >= 2;
-    if (takes_offsets) add_ragged();
+    if (obstacle_to_offsets(signature_).empty()) add_ragged();
     return std::move(variants_);
   }
 
@@ -145,8 +142,7 @@ class Collector {
     if (!tuning_.gpu || !needs_team(signature_)) return;
     add(general(Schedule::columns), false);
     for (std::size_t i = 0; i < rows.operands.size(); ++i) {
-      if (std::ranges::any_of(signature_.operands[i].core, uses_first_dimension))
-        rows.operands[i].access = Access::wide;
+      if (is_ragged(signature_.operands[i])) rows.operands[i].access = Access::wide;
     }
     rows.realigns = realigns(rows);
     if (rows.realigns && widest_lanes(signature_, rows, tuning_) > 1) add(rows, true);

@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "runtime/interface/parameters.hpp"
+
 namespace vecc::detail {
 namespace {
 
@@ -150,5 +152,18 @@ bool needs_team(const Signature& signature) {
 bool has_array_results(const Signature& signature) { return any_has_core(signature.outputs()); }
 
 bool has_core_operands(const Signature& signature) { return any_has_core(signature.operands); }
+
+std::string obstacle_to_offsets(const Signature& signature) {
+  // A step may walk the rows without reading an array that has them.
+  const bool is_step = !signature.arrays.empty();
+  if (signature.dimensions.empty() ||
+      (!is_step && std::ranges::none_of(signature.inputs(), is_ragged)))
+    return "offsets cut the first dimension of array parameters, such as n in 'x: f32[n]'";
+  if (signature.dimensions[0].input >= 0)
+    return "offsets cannot cut '" + signature.dimensions[0].name + "', which is given as a number";
+  if (ParameterLayout(signature, true).rank_capacity() < 2)
+    return "it has too many core axes in all to take offsets";
+  return {};
+}
 
 }  // namespace vecc::detail

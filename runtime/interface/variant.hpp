@@ -126,4 +126,7 @@ bool needs_team(const Signature& signature);
 bool has_array_results(const Signature& signature);
 bool has_core_operands(const Signature& signature);
 
+/// Why the function cannot run over ragged rows. Empty if it can.
+std::string obstacle_to_offsets(const Signature& signature);
+
 }  // namespace vecc::detail

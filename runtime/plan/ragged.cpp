@@ -13,9 +13,7 @@ namespace {
 
 using Count = std::int64_t;
 
-constexpr int last_size = row_sizes - 1;
 constexpr Count longest_staged_mean = 32;
-constexpr Count word_bytes = sizeof(std::uint64_t);
 
 class RaggedPlanner {
  public:
@@ -34,7 +32,7 @@ class RaggedPlanner {
   void add_all() {
     const std::size_t first_launch = plan_.launches.size();
     // Scratch memory holds the counters and lists, and then the states of the parts.
-    Count used = row_sizes * word_bytes;
+    Count used = Count{row_sizes} * word_bytes;
     for (int size = 1; size < row_sizes; ++size) {
       lists_[size] = used;
       used += capacity(size) * word_bytes;
@@ -190,7 +188,7 @@ class RaggedPlanner {
     shape.work = fmt::format("checks and sorts {} rows", job_.ragged->rows);
     add_launches({flat, variant, {}}, shape, states_, resources_, plan_);
     plan_.launches.back().first_cleared = 0;
-    plan_.launches.back().cleared = row_sizes * word_bytes;
+    plan_.launches.back().cleared = Count{row_sizes} * word_bytes;
   }
 
   void add_words(Launch& launch) const {

@@ -26,6 +26,7 @@ add_executable(runtime_tests
   ragged_test.cpp
   reports_test.cpp
   rows.cpp
+  scan_reads_test.cpp
   scans_test.cpp
   steps_test.cpp
   teams_test.cpp)

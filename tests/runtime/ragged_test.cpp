@@ -95,17 +95,7 @@ TEST_P(Ragged, ReduceWithPositionsFromTheRowsStart) {
               4e-6});
 }
 
-TEST_P(Ragged, TakeSeveralPhases) {
-  check_cuts({compile("fn f(x: f32[n]) -> f32[n] { let e = exp(x - max(x)); e / sum(e) }")["f"],
-              DType::f32,
-              [](Row row, auto& want) {
-                Exacts powers;
-                for (const Exact x : row) powers.push_back(std::exp(x));
-                const Exact sum = total(powers);
-                for (const Exact power : powers) want[0].push_back(power / sum);
-              },
-              4e-6});
-}
+TEST_P(Ragged, TakeSeveralPhases) { check_cuts(softmax()); }
 
 TEST_P(Ragged, ScanAndReduceInOrder) {
   const Module module = compile(R"(

@@ -1,10 +1,23 @@
 #include "tests/runtime/rows.hpp"
 
+#include <cmath>
 #include <numeric>
 
 namespace vecc::testing {
 
 Exact total(Row row) { return std::accumulate(row.begin(), row.end(), Exact{0}); }
+
+OnRows::Subject OnRows::softmax() {
+  return {compile("fn f(x: f32[n]) -> f32[n] { let e = exp(x - max(x)); e / sum(e) }")["f"],
+          DType::f32,
+          [](Row row, auto& want) {
+            Exacts powers;
+            for (const Exact x : row) powers.push_back(std::exp(x));
+            const Exact sum = total(powers);
+            for (const Exact power : powers) want[0].push_back(power / sum);
+          },
+          4e-6};
+}
 
 std::vector<AnyArray> OnRows::call_poisoned(const Function& function,
                                             const std::vector<Argument>& arguments,

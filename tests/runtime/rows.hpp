@@ -26,6 +26,8 @@ class OnRows : public OnTarget {
     double high = 2;
   };
 
+  static Subject softmax();
+
   /// Calls the function with outputs that hold wrong values, and returns those.
   static std::vector<AnyArray> call_poisoned(const Function& function,
                                              const std::vector<Argument>& arguments,

@@ -41,26 +41,14 @@ TEST_P(Teams, StatisticsFarFromZero) {
        2e-5, 1000, 1001});
 }
 
-TEST_P(Teams, Softmax) {
-  check_shapes(
-      {compile(
-           "fn softmax(x: f32[n]) -> f32[n] { let e = exp(x - max(x)); e / sum(e) }")["softmax"],
-       DType::f32,
-       [](Row row, auto& want) {
-         Exacts powers;
-         for (const Exact x : row) powers.push_back(std::exp(x));
-         const Exact sum = total(powers);
-         for (const Exact power : powers) want[0].push_back(power / sum);
-       },
-       4e-6});
-}
+TEST_P(Teams, Softmax) { check_shapes(softmax()); }
 
 TEST_P(Teams, SoftmaxOfMoreHalvesThanAHalfCanCount) {
-  const Function softmax =
+  const Function halves =
       compile("fn softmax<T: float>(x: T[n]) -> T[n] { let e = exp(x - max(x)); e / sum(e) }",
               {DType::f16})["softmax"];
   // The nearest f16 to 1 / 70,000.
-  EXPECT_TRUE(near(values_of(call(softmax, {array_of(DType::f16, Exacts(70'000, 0))})[0]),
+  EXPECT_TRUE(near(values_of(call(halves, {array_of(DType::f16, Exacts(70'000, 0))})[0]),
                    Exacts(70'000, 240 * 0x1p-24)));
 }
 
