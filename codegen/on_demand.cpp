@@ -7,6 +7,7 @@
 #include "codegen/toolchain/cuda_tools.hpp"
 #include "codegen/toolchain/gpu_code.hpp"
 #include "codegen/toolchain/host_code.hpp"
+#include "frontend/ir/chunks.hpp"
 #include "frontend/program.hpp"
 #include "runtime/interface/checksum.hpp"
 
@@ -41,11 +42,51 @@ class CompilingInstance : public detail::Instance {
     return steps;
   }
 
+  [[nodiscard]] std::shared_ptr<detail::KernelSource> in_chunks(int dimension) const override;
+
  private:
   ir::Function function_;
   const CodeMaker& maker_;
   std::string suffix_;
 };
+
+class ChunkSource : public detail::KernelSource {
+ public:
+  ChunkSource(std::vector<ir::Function> functions, CodeMaker maker, int dimension)
+      : functions_(std::move(functions)), maker_(std::move(maker)), dimension_(dimension) {
+    for (const ir::Function& function : functions_) {
+      detail::Prototype& prototype = prototypes_.emplace_back();
+      prototype.name = function.signature.name;
+      for (const detail::Signature::Operand& operand : function.signature.operands) {
+        (std::ssize(prototype.inputs) < function.signature.input_count ? prototype.inputs
+                                                                       : prototype.outputs)
+            .push_back({operand.name, operand.type, -1, static_cast<int>(operand.core.size())});
+      }
+    }
+  }
+
+  [[nodiscard]] std::span<const detail::Prototype> prototypes() const override {
+    return prototypes_;
+  }
+
+  [[nodiscard]] std::unique_ptr<detail::Instance> instantiate(
+      int function, std::span<const DType>) const override {
+    return std::make_unique<CompilingInstance>(functions_[function], maker_,
+                                               fmt::format("_chunk{}_{}", dimension_, function));
+  }
+
+ private:
+  std::vector<ir::Function> functions_;
+  std::vector<detail::Prototype> prototypes_;
+  CodeMaker maker_;
+  int dimension_;
+};
+
+std::shared_ptr<detail::KernelSource> CompilingInstance::in_chunks(int dimension) const {
+  std::vector<ir::Function> functions = ir::chunk_functions(function_, dimension);
+  if (functions.empty()) return nullptr;
+  return std::make_shared<ChunkSource>(std::move(functions), maker_, dimension);
+}
 
 class CompilingSource : public detail::KernelSource {
  public:

@@ -13,6 +13,7 @@ add_library(vecc_frontend OBJECT
   check/resolve.cpp
   check/suggest.cpp
   ir/builder.cpp
+  ir/chunks.cpp
   ir/cuts.cpp
   ir/finish.cpp
   ir/graph.cpp

@@ -3,9 +3,11 @@
 #include <cstdlib>
 #include <vector>
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FileUtilities.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/Program.h>
 #include <llvm/Support/raw_ostream.h>
 #include <vecc/error.hpp>
@@ -21,6 +23,12 @@ std::optional<std::string> find_in_toolkit(const char* relative, const char* at_
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
     if (const char* root = std::getenv(variable))
       candidates.push_back(fmt::format("{}/{}", root, relative));
+  }
+  // A wheel has this library in vecc/lib, beside NVIDIA's packages.
+  if (Dl_info library; dladdr(reinterpret_cast<void*>(&libdevice_path), &library) != 0) {
+    candidates.push_back(fmt::format("{}/../../nvidia/cu13/{}",
+                                     llvm::sys::path::parent_path(library.dli_fname).str(),
+                                     relative));
   }
   candidates.emplace_back(at_build_time);
   candidates.push_back(fmt::format("/usr/local/cuda/{}", relative));

@@ -116,10 +116,7 @@ class Operands {
     results_.reserve(count);
     for (std::size_t i = 0; i < count; ++i) {
       const Placement& placement = next();
-      results_.push_back(options_.out.empty()
-                             ? AnyArray::empty(placement.type, placement.shape,
-                                               prepared_.bound.results_on, options_.stream)
-                             : options_.out[i]);
+      results_.push_back(options_.out.empty() ? new_result(placement) : options_.out[i]);
       if (next_streams()) {
         stream(results_.back());
       } else if (placement.kind == Placement::Kind::staged) {
@@ -157,6 +154,20 @@ class Operands {
 
   [[nodiscard]] bool next_streams() const {
     return prepared_.streaming && prepared_.streaming->cut.operands[bindings_.size()].streamed;
+  }
+
+  [[nodiscard]] AnyArray new_result(const Placement& placement) const {
+    const Device home = prepared_.bound.results_on;
+    if (!options_.allocate)
+      return AnyArray::empty(placement.type, placement.shape, home, options_.stream);
+    AnyArray array = options_.allocate(placement.type, placement.shape, home);
+    const bool is_aligned =
+        reinterpret_cast<std::uintptr_t>(array.address()) % detail::max_alignment == 0;
+    if (array.type() != placement.type || array.shape() != placement.shape ||
+        array.device() != home || !array.contiguous() || !array.writable() || !is_aligned)
+      throw Error(
+          "`allocate` must give a writable array as asked for, in C order and aligned to 16 bytes");
+    return array;
   }
 
   void stream(const AnyArray& array) {

@@ -51,6 +51,17 @@ class Pacer {
   double done_ = 0;
 };
 
+/// The tiles that are sure to be soon done. The estimate is for a GPU's processors, which are
+/// faster.
+std::int64_t first_slice(const Executable& executable, const Launch& launch) {
+  constexpr double estimated_seconds = 0.01;
+  const double share = has_known_work(executable.signature)
+                           ? estimated_seconds / std::max(launch.seconds, estimated_seconds)
+                           : 0;
+  return std::max(launch.grid,
+                  static_cast<std::int64_t>(share * static_cast<double>(launch.tiles)));
+}
+
 class HostBuffer : public Buffer {
  public:
   explicit HostBuffer(std::size_t bytes) {
@@ -137,7 +148,7 @@ class CpuBackend : public Backend {
       } slice;
       slice.kernel = static_cast<const LoadedFunction&>(*executable.kernels[i]).code.host;
       fill_parameters(executable, launch, bindings, workspace, slice.words);
-      std::int64_t step = portion.progress ? launch.grid : launch.tiles;
+      std::int64_t step = portion.progress ? first_slice(executable, launch) : launch.tiles;
       for_each_range(launch, portion, slice.words, [&] {
         std::fill_n(scratch.data() + (launch.first_cleared / sizeof(std::uint64_t)),
                     launch.cleared / sizeof(std::uint64_t), 0);

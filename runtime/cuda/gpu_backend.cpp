@@ -97,7 +97,7 @@ class GpuBackend : public Backend {
            const Portion& portion) override {
     const Enqueueing on(*this, stream);
     // A call that waits has a slot of its own, so that it hears of no other thread's fault.
-    const bool waits = executable.fault_tag != 0 && !is_given(stream);
+    const bool waits = executable.fault_tag != 0 && !is_given(stream) && !on.queue->is_captured();
     FaultSlots& slots = context().fault_slots;
     FaultSlot slot;
     if (executable.fault_tag != 0) {
@@ -210,6 +210,10 @@ class GpuBackend : public Backend {
     driver_.check(context().mutex.without(driver_.context_synchronize), "waiting for the device");
     health_.reached(point);
     started().queues.report_all_faults();
+  }
+
+  void await_all() override {
+    context().clean_up([&] { driver_.context_synchronize(); });
   }
 
   /// Whether a stream other than the default ones is this device's. It creates no context.

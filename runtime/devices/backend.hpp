@@ -179,8 +179,17 @@ class Backend {
   /// These wait, and throw any fault that has not been reported.
   virtual void synchronize(const Stream&) {}
   virtual void synchronize_all() {}
+  /// Waits for the whole device, and throws nothing.
+  virtual void await_all() {}
 
   static const std::shared_ptr<Queue>& queue_of(const Stream& stream) { return stream.owned_; }
+  /// Another library's current stream. The caller did not choose it, so calls wait for their
+  /// faults.
+  static Stream ambient(CUstream_st* handle) {
+    Stream stream;
+    stream.handle_ = handle;
+    return stream;
+  }
   static bool is_given(const Stream& stream) { return stream.given_; }
 };
 

@@ -30,6 +30,8 @@ struct KernelCode {
   std::shared_ptr<void> host_owner;
 };
 
+class KernelSource;
+
 /// A function with its types chosen. The runtime calls it from one thread at a time.
 class Instance {
  public:
@@ -44,6 +46,10 @@ class Instance {
                                         const DeviceProperties& device) const = 0;
   /// Its steps, if it has any; see Signature. They must not outlive it.
   [[nodiscard]] virtual std::vector<std::unique_ptr<Instance>> steps() const = 0;
+  /// The functions of ir::chunk_functions, or null if there are none or it cannot compile them.
+  [[nodiscard]] virtual std::shared_ptr<KernelSource> in_chunks(int /*dimension*/) const {
+    return nullptr;
+  }
 };
 
 class KernelSource {

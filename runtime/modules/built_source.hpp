@@ -9,6 +9,8 @@
 
 namespace vecc::detail {
 
+inline constexpr std::size_t largest_module = std::size_t{1} << 30;
+
 /// `name` is what errors call the module.
 std::shared_ptr<KernelSource> open_ptx(std::string text, const std::string& name);
 std::shared_ptr<KernelSource> open_library(const EmbeddedLibrary& library);

@@ -49,8 +49,7 @@ const Function& detail::library_function(const EmbeddedLibrary& library, const c
 }
 
 Module load(const std::filesystem::path& path) {
-  constexpr std::size_t largest_module = std::size_t{1} << 30;
-  return Module(detail::open_ptx(detail::read_file(path, largest_module), path.string()));
+  return Module(detail::open_ptx(detail::read_file(path, detail::largest_module), path.string()));
 }
 
 }  // namespace vecc

@@ -27,6 +27,17 @@ fails() { ! "$@" >"$log" 2>&1 || fail "this should not have worked: $*"; }
 says() { grep -qF -- "$1" "$log" || fail "the output lacks: $1"; }
 never_says() { ! grep -qF -- "$1" "$log" || fail "the output holds: $1"; }
 
+# Makes "repository" of the files as they are now, committed or not.
+commit_sources() {
+  mkdir repository
+  cp -r "$VECC_SOURCE"/{CMakeLists.txt,README.md,pyproject.toml} \
+    "$VECC_SOURCE"/{codegen,docs,examples,frontend,runtime,tests,tools} repository
+  succeeds git -C repository init --initial-branch=main
+  succeeds git -C repository add .
+  succeeds git -C repository -c user.name=test -c user.email=test@example.invalid \
+    -c commit.gpgsign=false commit -m vecc
+}
+
 install_to() { succeeds cmake --install "$VECC_BUILD" --prefix "$1"; }
 
 # configure SOURCE BUILD [OPTION...]

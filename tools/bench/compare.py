@@ -3,7 +3,9 @@
 
 All start and compile at once. Then they take turns, row by row, so each is timed with the device
 and its memory to itself. The Python peers come from this interpreter's environment; one that is
-missing or fails is reported and the rest go on. The status is 1 if vecc fails or is wrong.
+missing or fails is reported and the rest go on. Among --peers, "array" and "tensor" are vecc's own
+Python package, and get rows of their own. The cpu rows need --device cpu.
+The status is 1 if vecc fails or is wrong.
 """
 
 import argparse
@@ -17,7 +19,7 @@ from pathlib import Path
 import options
 from contenders import PEERS, Contender, Settings, copy_rate, started
 from report import Row, Target, failures, heading, target_for
-from workloads import FULL_LENGTH, WORKLOADS, Workload, load_workloads
+from workloads import FROM_PYTHON, FULL_LENGTH, WORKLOADS, Workload, load_workloads
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -27,7 +29,7 @@ def make_parser() -> argparse.ArgumentParser:
         "rows",
         nargs="*",
         default=["*"],
-        help="names, patterns like 'row_*', maps, reductions, scans, small or host",
+        help="names, patterns like 'row_*', maps, reductions, scans, small, host or cpu",
     )
     add("--max-length", type=int, default=FULL_LENGTH, help="shorten every axis, for a trial")
     return parser
@@ -50,7 +52,21 @@ def time_rows(
     for workload in workloads:
         ours = vecc.time(workload)
         theirs = {peer.name: peer.time(workload) for peer in peers}
+        from_python = {name: theirs.pop(name, {}) for name in FROM_PYTHON}
         yield Row(workload.name, workload.title, target_for(workload, theirs), ours, theirs, limit)
+        for kind, reply in from_python.items():
+            if reply:
+                target = Target(workload.python_target if kind == "array" else 1)
+                rivals = {name: {} if name == "cub" else each for name, each in theirs.items()}
+                title = f"{workload.title}, from Python"
+                yield Row(
+                    f"{workload.name}/{kind}",
+                    title,
+                    target,
+                    {"bytes": ours.get("bytes", 0)} | reply,
+                    rivals,
+                    limit,
+                )
         if workload.fast:
             name, title = f"{workload.name}_default", f"{workload.title}, no @fast"
             yield Row(name, title, Target(), vecc.time(workload, "_default"), theirs, limit)
@@ -71,7 +87,7 @@ def compare(
         vecc, *peers = running.values()
         ready = time.monotonic()
         limit = copy_rate(vecc, copy)
-        print(heading(needed, limit), flush=True)
+        print(heading([name for name in needed if name not in FROM_PYTHON], limit), flush=True)
         for row in time_rows(workloads, vecc, peers, limit):
             rows.append(row)
             print(row.as_line(), flush=True)
@@ -89,7 +105,8 @@ def main() -> int:
     known = {each.name: each for each in load_workloads(WORKLOADS, given.max_length)}
     copy = known.pop("copy")
     try:
-        workloads = choose_workloads(given.rows, list(known.values()))
+        able = [each for each in known.values() if given.device == "cpu" or each.group != "cpu"]
+        workloads = choose_workloads(given.rows, able)
         peers = options.choose_peers(given, PEERS)
     except ValueError as error:
         parser.error(str(error))

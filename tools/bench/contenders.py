@@ -17,6 +17,10 @@ PYTHON_PEERS = {
     "jax": "peers.jax_peer:Jax",
     "cupy": "peers.cupy_peer:Cupy",
     "numba": "peers.numba_peer:Numba",
+    "numexpr": "peers.cpu_peers:Numexpr",
+    "parallel": "peers.cpu_peers:Parallel",
+    "array": "peers.vecc_peer:WithArrays",
+    "tensor": "peers.vecc_peer:WithTensors",
 }
 PEERS = ["cub", *PYTHON_PEERS]
 CORES_A_PROCESS = {"compile": 2, "jax": 4}

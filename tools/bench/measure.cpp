@@ -49,7 +49,8 @@ double tolerance(const Workload& workload, DType result, double expected) {
   // Below this, an f16 has fewer digits.
   double least_scale = result == DType::f16 ? 0x1p-14 : 0;
   // These cancel terms of about 1, so their errors do not shrink with the result.
-  if (workload.group == "maps" || normalises) least_scale = 1;
+  if (workload.group == "maps" || workload.operation == "black_scholes" || normalises)
+    least_scale = 1;
   return relative * std::max(std::abs(expected), least_scale);
 }
 

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from contenders import Settings
+from workloads import CPU_ONLY, FROM_PYTHON
 
-CPU_PEERS = ["torch", "compile", "jax"]
+CPU_PEERS = ["torch", "compile", "jax", *CPU_ONLY, *FROM_PYTHON]
 
 
 def make_parser(
@@ -45,7 +46,8 @@ def make_parser(
 
 
 def choose_peers(given: argparse.Namespace, known: list[str]) -> list[str]:
-    able = [peer for peer in known if given.device == "cuda" or peer in CPU_PEERS]
+    on_cpu = given.device == "cpu"
+    able = [peer for peer in known if (peer in CPU_PEERS if on_cpu else peer not in CPU_ONLY)]
     chosen = able if given.peers is None else given.peers.split(",")
     if chosen == ["none"]:
         return []

@@ -5,6 +5,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
+FROM_PYTHON = ["array", "tensor"]
+"""vecc's Python package, on its own arrays and on PyTorch's."""
+CPU_ONLY = ["numexpr", "parallel"]
+
 
 @dataclass(frozen=True)
 class Workload:
@@ -22,6 +26,8 @@ class Workload:
     """The fastest peer's time over vecc's. For ragged rows, it is CUB's time."""
     target_share: float | None = None
     """vecc's rate over the device's copy rate."""
+    python_target: float | None = None
+    """If the row is timed from Python too: the fastest Python peer's time over vecc's."""
     fast: bool = False
     """The target is for @fast; the default mode is reported beside it."""
     brief: bool = False
@@ -43,7 +49,11 @@ class Workload:
         return {"u8": "uint8", "f16": "float16", "f32": "float32", "f64": "float64"}[self.type]
 
     def suits(self, contender: str) -> bool:
-        return self.peers is None or contender in ["vecc", *self.peers]
+        if contender in FROM_PYTHON:
+            return self.python_target is not None and (contender, self.group) != ("tensor", "cpu")
+        if self.peers is None:
+            return contender not in CPU_ONLY
+        return contender in ["vecc", *self.peers]
 
     def shortened(self, max_length: int) -> Self:
         shapes = [[min(length, max_length) for length in shape] for shape in self.shapes]

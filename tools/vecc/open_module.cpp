@@ -11,9 +11,12 @@ std::string read_source(const std::filesystem::path& path) {
   return detail::read_file(path, max_source_bytes);
 }
 
+bool is_compiled(const std::filesystem::path& path) {
+  return path.extension() == ".ptx" || path.extension() == ".cubin";
+}
+
 Module open_module(const std::filesystem::path& path) {
-  const bool compiled = path.extension() == ".ptx" || path.extension() == ".cubin";
-  return compiled ? load(path) : compile(read_source(path), path.string());
+  return is_compiled(path) ? load(path) : compile(read_source(path), path.string());
 }
 
 }  // namespace vecc::cli

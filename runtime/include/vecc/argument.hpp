@@ -105,6 +105,8 @@ struct Options {
   std::function<void(double)> progress{};
   /// m + 1 positions, i32 or i64, that cut the function's first dimension into m rows.
   std::optional<AnyArray> offsets{};
+  /// Without `out`, gives each result its memory in place of vecc: writable, and in C order.
+  std::function<AnyArray(DType, const Dims&, Device)> allocate{};
 };
 
 }  // namespace vecc

@@ -1,0 +1,67 @@
+#include "tools/python/native/arguments.hpp"
+
+#include <nanobind/stl/vector.h>
+
+namespace vecc::python {
+namespace {
+
+std::optional<Number> to_number(nb::handle object) {
+  if (nb::isinstance<nb::float_>(object)) return PyFloat_AsDouble(object.ptr());
+  if (nb::isinstance<nb::bool_>(object)) return object.ptr() == Py_True;
+  if (!nb::isinstance<nb::int_>(object)) return std::nullopt;
+  if (std::int64_t value = 0; nb::try_cast(object, value)) return value;
+  if (std::uint64_t value = 0; nb::try_cast(object, value)) return value;
+  // Only a float parameter can hold it.
+  const double rounded = PyLong_AsDouble(object.ptr());
+  if (PyErr_Occurred() != nullptr) nb::raise_python_error();
+  return rounded;
+}
+
+bool is_list(nb::handle object) {
+  return nb::isinstance<nb::list>(object) || nb::isinstance<nb::tuple>(object);
+}
+
+void append(NumberList& list, nb::handle object, std::size_t depth) {
+  if (depth == list.shape.size() && !is_list(object)) {
+    // NumPy's scalars have `item`.
+    const auto number =
+        to_number(nb::hasattr(object, "item") ? object.attr("item")() : nb::borrow(object));
+    if (!number) throw nb::type_error("a list that is an argument must hold numbers");
+    return list.values.push_back(*number);
+  }
+  if (!is_list(object) || depth == list.shape.size() ||
+      std::cmp_not_equal(nb::len(object), list.shape[depth]))
+    throw nb::value_error(
+        "the rows of a list differ in length; for ragged rows, join them and pass offsets");
+  for (const nb::handle element : object) append(list, element, depth + 1);
+}
+
+}  // namespace
+
+std::optional<Argument> simple_argument(nb::handle object) {
+  if (nb::isinstance<PyArray>(object)) return Argument(nb::inst_ptr<PyArray>(object)->array);
+  const std::optional<Number> number = to_number(object);
+  return number ? std::optional<Argument>(*number) : std::nullopt;
+}
+
+Argument to_argument(nb::handle object) {
+  if (auto simple = simple_argument(object)) return std::move(*simple);
+  NumberList list;
+  for (nb::object first = nb::borrow(object); is_list(first);) {
+    list.shape.push_back(static_cast<std::int64_t>(nb::len(first)));
+    first = nb::len(first) == 0 ? nb::none() : nb::object(first[0]);
+  }
+  append(list, object, 0);
+  return list;
+}
+
+Axes to_axes(nb::handle axis) {
+  if (axis.ptr() == Py_Ellipsis) return {};
+  if (axis.is_none()) return Axes::all();
+  if (int one = 0; nb::try_cast(axis, one)) return one;
+  if (std::vector<int> several; nb::try_cast(axis, several) && !several.empty())
+    return Axes(std::move(several));
+  throw nb::type_error("axis is an integer, a tuple of one or more of them, or None for all");
+}
+
+}  // namespace vecc::python

@@ -1,0 +1,104 @@
+// vecc._native. The Python files beside it say which library an array is from.
+
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+#include <vecc/jit.hpp>
+
+#include "runtime/interface/read_file.hpp"
+#include "runtime/modules/built_source.hpp"
+#include "tools/python/native/function.hpp"
+#include "tools/vecc/open_module.hpp"
+
+namespace vecc::python {
+
+nb::list functions_of(const std::shared_ptr<detail::KernelSource>& source) {
+  nb::list functions;
+  int number = 0;
+  for (Function& function : Module(source).functions())
+    functions.append(PyFunction{source, number++, std::move(function)});
+  return functions;
+}
+
+namespace {
+
+using namespace nb::literals;
+
+nb::list open(const nb::bytes& text, const std::string& name, bool is_compiled) {
+  std::string contents(text.c_str(), text.size());
+  std::shared_ptr<detail::KernelSource> source;
+  {
+    const nb::gil_scoped_release unlocked;
+    source = is_compiled ? detail::open_ptx(contents, name)
+                         : detail::compile_on_demand(std::move(contents), name);
+  }
+  return functions_of(source);
+}
+
+/// What `open` takes. A module keeps that, so that it can be pickled.
+nb::tuple read_module(const std::filesystem::path& path) {
+  const bool is_compiled = cli::is_compiled(path);
+  const std::string text =
+      is_compiled ? detail::read_file(path, detail::largest_module) : cli::read_source(path);
+  return nb::make_tuple(nb::bytes(text.data(), text.size()), path.string(), is_compiled);
+}
+
+std::vector<std::string> parameters(const PyFunction& self) {
+  std::vector<std::string> names;
+  for (const detail::Prototype::Slot& input : self.prototype().inputs) names.push_back(input.name);
+  return names;
+}
+
+void bind_function(nb::module_& module) {
+  nb::class_<PyFunction>(module, "Function")
+      .def(nb::init<const PyFunction&>())
+      .def("__call__", call)
+      .def_prop_ro("_name", [](const PyFunction& self) { return self.prototype().name; })
+      .def_prop_ro("_declaration",
+                   [](const PyFunction& self) { return self.prototype().declaration; })
+      .def_prop_ro("_documentation",
+                   [](const PyFunction& self) { return self.prototype().documentation; })
+      .def_prop_ro("_parameters", parameters)
+      .def("_run", run, "arguments"_a, "axis"_a.none(), "keepdims"_a, "out"_a, "offsets"_a.none(),
+           "device"_a.none(), "stream"_a.none(), "ambient"_a.none(), "allocate"_a.none())
+      .def("_layout", layout, "arguments"_a, "axis"_a.none(), "keepdims"_a)
+      .def("_in_chunks", in_chunks);
+  module.def("open", open);
+  module.def("read_module", read_module);
+}
+
+void bind_devices(nb::module_& module) {
+  using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+  module.def(
+      "devices",
+      [] {
+        std::vector<std::string> names;
+        for (const Device device : Device::all()) names.push_back(device.name());
+        return names;
+      },
+      Unlocked());
+  module.def(
+      "synchronize", [](std::string_view device) { Device::named(device).synchronize(); },
+      Unlocked());
+  module.def(
+      "synchronize_stream",
+      [](std::uintptr_t handle) { Stream(reinterpret_cast<CUstream_st*>(handle)).synchronize(); },
+      Unlocked());
+}
+
+}  // namespace
+}  // namespace vecc::python
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the macro declares it.
+NB_MODULE(_native, module) {
+  using namespace vecc::python;
+  // Functions and arrays in globals may well outlive the module.
+  nb::set_leak_warnings(false);
+  const nb::exception<vecc::Error> error(module, "Error");
+  const nb::exception<vecc::CompileError> compile_error(module, "CompileError", error);
+  module.attr("version") = VECC_VERSION;
+  bind_array(module);
+  bind_function(module);
+  bind_devices(module);
+}

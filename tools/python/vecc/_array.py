@@ -1,0 +1,89 @@
+"""The protocols through which other libraries read a vecc.Array."""
+
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ._native import Array
+from ._types import to_dtype
+
+LEGACY_STREAM = 1
+NO_STREAM = -1
+_DLPACK_CPU = (1, 0)
+
+
+def _interface(array: Array) -> dict[str, Any]:
+    return {
+        "version": 3,
+        "shape": array.shape,
+        "typestr": array.dtype.str,
+        "data": (array._address, False),
+        "strides": None,
+    }
+
+
+def _to_numpy(
+    self: Array, dtype: DTypeLike | None = None, copy: bool | None = None
+) -> NDArray[Any]:
+    host = self
+    if self.device != "cpu":
+        if copy is False:
+            raise ValueError(f"the array is on {self.device}, so NumPy needs a copy")
+        host, copy = self._copy_to("cpu", None), None
+    holder = SimpleNamespace(__array_interface__=_interface(host), owner=host)
+    result = np.asarray(holder).view(self.dtype)
+    return np.array(result, dtype) if copy else np.asarray(result, dtype)
+
+
+def _cuda_array_interface(self: Array) -> dict[str, Any]:
+    if self.device == "cpu":
+        raise AttributeError("an array on the host has no __cuda_array_interface__")
+    self._hand_to(None)
+    address = self._address if self.size else 0
+    return _interface(self) | {"data": (address, False), "stream": LEGACY_STREAM}
+
+
+def _dlpack(
+    self: Array,
+    *,
+    stream: int | None = None,
+    max_version: tuple[int, int] | None = None,
+    dl_device: tuple[int, int] | None = None,
+    copy: bool | None = None,
+) -> Any:
+    if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
+        if tuple(dl_device) != _DLPACK_CPU or copy is False:
+            raise BufferError(f"the array is on {self.device}")
+        self = self._copy_to("cpu", None)
+    elif copy:
+        self = self._copy_to(self.device, None)
+    if stream != NO_STREAM:
+        self._hand_to(stream)
+    # vecc can order a release after the legacy stream, but another may be gone by then.
+    waits = stream not in (None, 0, LEGACY_STREAM)
+    return self._to_capsule(max_version is not None and max_version[0] >= 1, waits)
+
+
+def _length(self: Array) -> int:
+    if not self.shape:
+        raise TypeError("an array without axes has no length")
+    return self.shape[0]
+
+
+def add_protocols() -> None:
+    members = {
+        "dtype": property(lambda self: to_dtype(self.type)),
+        "item": lambda self: _to_numpy(self).item(),
+        "__array__": _to_numpy,
+        "__bool__": lambda self: bool(_to_numpy(self)),
+        "__cuda_array_interface__": property(_cuda_array_interface),
+        "__dlpack__": _dlpack,
+        "__float__": lambda self: float(self.item()),
+        "__int__": lambda self: int(self.item()),
+        "__len__": _length,
+        "__repr__": lambda self: f"<vecc.Array {self.type} {self.shape} on {self.device}>",
+    }
+    for name, member in members.items():
+        setattr(Array, name, member)
