@@ -1,6 +1,10 @@
+import numpy as np
 import pytest
 import vecc
 from hypothesis import settings
+
+# numba-cuda 0.30 needs this name, which NumPy 2.5 dropped.
+vars(np).setdefault("row_stack", np.vstack)
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -23,7 +27,8 @@ fn nearest(p: f64[d], centres: f64[k, d]) -> i64 = argmin(sum((p - centres[j]) *
 fn shares(m: f64[n, d]) -> f64[d] { let s = sum(m); s / sum(s) }
 fn covariance(m: f64[n, d]) -> f64[d, d] {
     let centre = mean(m);
-    [[mean((m[k, i] - centre[i]) * (m[k, j] - centre[j]) for k in 0..n) for j in 0..d] for i in 0..d]
+    let c = [m[k] - centre for k in 0..n];
+    [[mean(c[k, i] * c[k, j] for k in 0..n) for j in 0..d] for i in 0..d]
 }
 fn counts(labels: i64[n], bins: i64) -> i64[bins] = [sum(labels == b) for b in 0..bins];
 fn orbit(start: f32, steps: i64) -> f32 {

@@ -62,8 +62,19 @@ def test_arrays_as_files_hold_them(k, tmp_path):
     np.save(tmp_path / "x.npy", values)
     packed = np.zeros(10, "u1,f8")
     packed["f1"] = values
-    for x in (np.load(tmp_path / "x.npy", mmap_mode="r"), values.astype(">f8"), packed["f1"]):
+    shifted = np.frombuffer(b"0" + values.tobytes(), offset=1)
+    mapped = np.load(tmp_path / "x.npy", mmap_mode="r")
+    for x in (mapped, values.astype(">f8"), packed["f1"], shifted):
         assert k.total(x) == 45
+
+
+def test_results_are_writable_and_may_go_to_several_outputs(k):
+    x = np.arange(6.0).reshape(2, 3)
+    assert k.add(x, 1).flags.writeable
+    assert repr(k.total(x, axis=None)) == "np.float64(15.0)"
+    out = tuple(np.full(2, np.nan) for _ in range(4))
+    assert all(got is given for got, given in zip(k.stats(x, out=out), out, strict=True))
+    assert_array_equal(out[3], [2, 5])
 
 
 def test_bf16(k):
@@ -82,7 +93,7 @@ def test_offsets(k, device):
     ("x", "error", "message"),
     [
         (np.ma.masked_less([1.0, 2], 2), TypeError, "mask"),
-        (np.ones(2, complex), TypeError, "complex128"),
+        (np.ones(2, complex), TypeError, "complex"),
         ("text", TypeError, "not str"),
         (np.ones(2, np.int64), vecc.Error, "cannot call 'total'"),
     ],

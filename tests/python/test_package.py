@@ -1,5 +1,6 @@
 """Modules, functions, vecc.Array, and how the package behaves in a process."""
 
+import ctypes
 import inspect
 import pickle
 import signal
@@ -80,6 +81,26 @@ def test_any_dlpack_producer_goes_in_without_a_copy(k):
     x.flags.writeable = False
     with pytest.raises(vecc.Error, match="read-only"):
         k.add(1.0, x, out=Foreign(x))
+
+
+def test_a_wrapped_negative_stride_is_the_reversed_view(k):
+    class Wrapping:
+        """Divides its stride in bytes as an unsigned number."""
+
+        def __dlpack_device__(self):
+            return x.__dlpack_device__()
+
+        def __dlpack__(self, stream):
+            capsule = x[::-1].__dlpack__()
+            pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+            tensor = pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+            strides = ctypes.POINTER(ctypes.c_int64).from_address(tensor + 32)
+            assert strides[0] == -1
+            strides[0] = 2**62 - 1
+            return capsule
+
+    x = np.arange(5, dtype=np.float32)
+    assert_array_equal(k.add(Wrapping(), 0), x[::-1])
 
 
 def test_importing_loads_no_driver_and_no_other_library():

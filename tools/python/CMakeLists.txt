@@ -14,6 +14,7 @@ nanobind_add_module(vecc_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN vecc
   native/arguments.cpp
   native/array.cpp
   native/call.cpp
+  native/direct_call.cpp
   native/dlpack.cpp
   native/layout.cpp
   native/module.cpp)

@@ -30,7 +30,7 @@ class Numexpr(OnCpu):
         import numexpr
 
         self.version = numexpr.__version__
-        self.evaluate = lambda text, **values: numexpr.evaluate(text, values)
+        self.evaluate: Function = lambda text, **values: numexpr.evaluate(text, values)
 
     def function(self, workload: Workload) -> Function:
         functions: dict[str, Function] = {

@@ -5,18 +5,6 @@
 namespace vecc::python {
 namespace {
 
-std::optional<Number> to_number(nb::handle object) {
-  if (nb::isinstance<nb::float_>(object)) return PyFloat_AsDouble(object.ptr());
-  if (nb::isinstance<nb::bool_>(object)) return object.ptr() == Py_True;
-  if (!nb::isinstance<nb::int_>(object)) return std::nullopt;
-  if (std::int64_t value = 0; nb::try_cast(object, value)) return value;
-  if (std::uint64_t value = 0; nb::try_cast(object, value)) return value;
-  // Only a float parameter can hold it.
-  const double rounded = PyLong_AsDouble(object.ptr());
-  if (PyErr_Occurred() != nullptr) nb::raise_python_error();
-  return rounded;
-}
-
 bool is_list(nb::handle object) {
   return nb::isinstance<nb::list>(object) || nb::isinstance<nb::tuple>(object);
 }
@@ -38,16 +26,24 @@ void append(NumberList& list, nb::handle object, std::size_t depth) {
 
 }  // namespace
 
-std::optional<Argument> simple_argument(nb::handle object) {
-  if (nb::isinstance<PyArray>(object)) return Argument(nb::inst_ptr<PyArray>(object)->array);
-  const std::optional<Number> number = to_number(object);
-  return number ? std::optional<Argument>(*number) : std::nullopt;
+std::optional<Number> to_number(nb::handle object) {
+  if (nb::isinstance<nb::float_>(object)) return PyFloat_AsDouble(object.ptr());
+  if (nb::isinstance<nb::bool_>(object)) return object.ptr() == Py_True;
+  if (!nb::isinstance<nb::int_>(object)) return std::nullopt;
+  if (std::int64_t value = 0; nb::try_cast(object, value)) return value;
+  if (std::uint64_t value = 0; nb::try_cast(object, value)) return value;
+  // Only a float parameter can hold it.
+  const double rounded = PyLong_AsDouble(object.ptr());
+  if (PyErr_Occurred() != nullptr) nb::raise_python_error();
+  return rounded;
 }
 
 Argument to_argument(nb::handle object) {
-  if (auto simple = simple_argument(object)) return std::move(*simple);
+  if (nb::isinstance<PyArray>(object)) return nb::inst_ptr<PyArray>(object)->array;
+  if (const std::optional<Number> number = to_number(object)) return *number;
   NumberList list;
   for (nb::object first = nb::borrow(object); is_list(first);) {
+    // A list that holds itself ends here too, as Dims has a limit.
     list.shape.push_back(static_cast<std::int64_t>(nb::len(first)));
     first = nb::len(first) == 0 ? nb::none() : nb::object(first[0]);
   }

@@ -6,9 +6,8 @@
 
 namespace vecc::python {
 
-/// A number or a vecc.Array, else nothing.
-std::optional<Argument> simple_argument(nb::handle object);
-/// One of those, or nested lists and tuples of numbers.
+std::optional<Number> to_number(nb::handle object);
+/// A number, a vecc.Array, or nested lists and tuples of numbers.
 Argument to_argument(nb::handle object);
 
 /// An int, a tuple of them, None for all, or `...` for the default.

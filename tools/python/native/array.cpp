@@ -1,5 +1,6 @@
 #include "tools/python/native/array.hpp"
 
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -30,6 +31,17 @@ void hand_to(const PyArray& self, nb::handle stream) {
 }
 
 }  // namespace
+
+nb::object to_numpy(const AnyArray& array) {
+  const bool is_bf16 = array.type() == DType::bf16;
+  const DLDataType type = to_dlpack(is_bf16 ? DType::u16 : array.type());
+  const std::vector<std::size_t> shape(array.shape().begin(), array.shape().end());
+  const nb::object result =
+      nb::ndarray<nb::numpy>(array.address(), shape.size(), shape.data(), nb::cast(PyArray{array}),
+                             array.strides().begin(), {type.code, type.bits, type.lanes})
+          .cast();
+  return is_bf16 ? result.attr("view")(nb::module_::import_("ml_dtypes").attr("bfloat16")) : result;
+}
 
 nb::tuple to_tuple(const Dims& dims) {
   nb::list values;
@@ -70,6 +82,7 @@ void bind_array(nb::module_& module) {
              const DLDevice device = to_dlpack(self.array.device());
              return nb::make_tuple(static_cast<int>(device.device_type), device.device_id);
            })
+      .def("_to_numpy", [](const PyArray& self) { return to_numpy(self.array); })
       .def("_hand_to", hand_to, "stream"_a.none())
       .def("_to_capsule", [](const PyArray& self, bool versioned,
                              bool waits) { return to_capsule(self.array, versioned, waits); })

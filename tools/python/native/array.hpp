@@ -13,6 +13,9 @@ struct PyArray {
   nb::object owner{};  ///< Of memory that is not vecc's.
 };
 
+/// A view of an array on the host, which keeps its memory alive.
+nb::object to_numpy(const AnyArray& array);
+
 nb::tuple to_tuple(const Dims& dims);
 Dims to_dims(nb::handle values);
 /// From its spelling in .vec source.

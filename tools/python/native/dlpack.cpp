@@ -15,16 +15,9 @@ constexpr bool is_versioned = std::is_same_v<Managed, DLManagedTensorVersioned>;
 template <class Managed>
 constexpr const char* capsule_name = is_versioned<Managed> ? "dltensor_versioned" : "dltensor";
 
-DLDataType data_type(DType type) {
-  DLDataTypeCode code = is_signed_integer(type) ? kDLInt : kDLUInt;
-  if (is_float(type)) code = type == DType::bf16 ? kDLBfloat : kDLFloat;
-  if (type == DType::boolean) code = kDLBool;
-  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * size_of(type)), 1};
-}
-
 DType element_type(DLDataType given) {
   for (const DType type : all_dtypes) {
-    const DLDataType own = data_type(type);
+    const DLDataType own = to_dlpack(type);
     if (own.code == given.code && own.bits == given.bits && given.lanes == 1) return type;
   }
   throw nb::type_error(
@@ -104,7 +97,7 @@ nb::capsule give(const AnyArray& array, bool waits) {
   managed.dl_tensor = {array.address(),
                        to_dlpack(array.device()),
                        array.rank(),
-                       data_type(array.type()),
+                       to_dlpack(array.type()),
                        const_cast<std::int64_t*>(exported->array.shape().begin()),
                        const_cast<std::int64_t*>(exported->array.strides().begin()),
                        0};
@@ -121,6 +114,13 @@ void check(int status) {
 }
 
 }  // namespace
+
+DLDataType to_dlpack(DType type) {
+  DLDataTypeCode code = is_signed_integer(type) ? kDLInt : kDLUInt;
+  if (is_float(type)) code = type == DType::bf16 ? kDLBfloat : kDLFloat;
+  if (type == DType::boolean) code = kDLBool;
+  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * size_of(type)), 1};
+}
 
 DLDevice to_dlpack(Device device) {
   if (!device.is_gpu()) return {kDLCPU, 0};
@@ -186,7 +186,7 @@ std::pair<Exchange::Tensor, AnyArray> Exchange::allocate(DType type, Dims shape,
   DLTensor wanted{nullptr,
                   to_dlpack(device),
                   static_cast<int>(shape.size()),
-                  data_type(type),
+                  to_dlpack(type),
                   shape.begin(),
                   nullptr,
                   0};

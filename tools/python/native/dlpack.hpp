@@ -9,6 +9,7 @@
 namespace vecc::python {
 
 DLDevice to_dlpack(Device device);
+DLDataType to_dlpack(DType type);
 
 /// Takes the tensor over.
 PyArray from_capsule(const nb::capsule& capsule);

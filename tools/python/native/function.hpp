@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
+
 #include "runtime/interface/kernel_source.hpp"
 #include "tools/python/native/array.hpp"
 
@@ -17,8 +19,11 @@ struct PyFunction {
 /// A PyFunction for each of the source's.
 nb::list functions_of(const std::shared_ptr<detail::KernelSource>& source);
 
-/// `function(*args, **kwargs)`. What it cannot do by itself, it leaves to the subclass's `_call`.
-nb::object call(nb::handle self, const nb::args& args, const nb::kwargs& kwargs);
+using Arguments = boost::container::small_vector<Argument, 4>;
+
+/// Releases the GIL, and heeds Ctrl-C while it works on host arrays.
+std::vector<AnyArray> call_unlocked(const PyFunction& self, const Arguments& arguments,
+                                    Options& options);
 /// A call whose arrays are all vecc.Array. `stream` is the caller's choice, and `ambient` a
 /// library's current one. `allocate(type, shape, device)`, unless it is None, makes each result.
 nb::list run(const PyFunction& self, nb::handle arguments, nb::handle axis, bool keepdims,

@@ -8,7 +8,7 @@
 
 #include "runtime/interface/read_file.hpp"
 #include "runtime/modules/built_source.hpp"
-#include "tools/python/native/function.hpp"
+#include "tools/python/native/direct_call.hpp"
 #include "tools/vecc/open_module.hpp"
 
 namespace vecc::python {
@@ -48,6 +48,11 @@ std::vector<std::string> parameters(const PyFunction& self) {
   std::vector<std::string> names;
   for (const detail::Prototype::Slot& input : self.prototype().inputs) names.push_back(input.name);
   return names;
+}
+
+nb::object call(nb::handle self, const nb::args& args, const nb::kwargs& kwargs) {
+  nb::object result = call_directly(self, args, kwargs);
+  return result.is_valid() ? result : self.attr("_call")(args, kwargs);
 }
 
 void bind_function(nb::module_& module) {

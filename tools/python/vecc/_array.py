@@ -1,6 +1,5 @@
 """The protocols through which other libraries read a vecc.Array."""
 
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -14,16 +13,6 @@ NO_STREAM = -1
 _DLPACK_CPU = (1, 0)
 
 
-def _interface(array: Array) -> dict[str, Any]:
-    return {
-        "version": 3,
-        "shape": array.shape,
-        "typestr": array.dtype.str,
-        "data": (array._address, False),
-        "strides": None,
-    }
-
-
 def _to_numpy(
     self: Array, dtype: DTypeLike | None = None, copy: bool | None = None
 ) -> NDArray[Any]:
@@ -32,8 +21,7 @@ def _to_numpy(
         if copy is False:
             raise ValueError(f"the array is on {self.device}, so NumPy needs a copy")
         host, copy = self._copy_to("cpu", None), None
-    holder = SimpleNamespace(__array_interface__=_interface(host), owner=host)
-    result = np.asarray(holder).view(self.dtype)
+    result = host._to_numpy()
     return np.array(result, dtype) if copy else np.asarray(result, dtype)
 
 
@@ -41,8 +29,14 @@ def _cuda_array_interface(self: Array) -> dict[str, Any]:
     if self.device == "cpu":
         raise AttributeError("an array on the host has no __cuda_array_interface__")
     self._hand_to(None)
-    address = self._address if self.size else 0
-    return _interface(self) | {"data": (address, False), "stream": LEGACY_STREAM}
+    return {
+        "version": 3,
+        "shape": self.shape,
+        "typestr": self.dtype.str,
+        "data": (self._address if self.size else 0, False),
+        "strides": None,
+        "stream": LEGACY_STREAM,
+    }
 
 
 def _dlpack(

@@ -234,7 +234,9 @@ def call(
         if number is None
     ]
     types = (to_type_name(array.dtype) for array, _ in inputs)
-    kinds = tuple(next(types) if number is None else type(number) for number in numbers)
+    kinds: tuple[Any, ...] = tuple(
+        next(types) if number is None else type(number) for number in numbers
+    )
     counts = {
         (count, dimension)
         for array, operand in inputs

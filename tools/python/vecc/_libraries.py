@@ -17,6 +17,12 @@ def is_instance(value: object, module: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
+def note_write(array: object) -> None:
+    """Lets autograd notice if it had saved the old values."""
+    if is_instance(array, "torch", "Tensor"):
+        sys.modules["torch"].autograd.graph.increment_version(array)
+
+
 def _view(interface: dict[str, Any], dtype: np.dtype[Any], on_gpu: bool, owner: object) -> Array:
     strides = interface.get("strides")
     if strides is not None:
@@ -104,8 +110,7 @@ class Torch(Library):
         if writes:
             if array.is_neg():
                 raise ValueError("a lazily negated tensor cannot be an output")
-            # So that autograd notices if it had saved the old values.
-            torch.autograd.graph.increment_version(array)
+            note_write(array)
         # A tensor can only be exported from its own device.
         with torch.cuda.device(array.device.index if array.is_cuda else -1):
             return super().adopt(array.resolve_neg(), stream, writes)

@@ -24,7 +24,8 @@ def to_dtype(type_name: str) -> np.dtype[Any]:
     if type_name == "bf16":
         import ml_dtypes  # NumPy has no such type of its own.
 
-        return np.dtype(ml_dtypes.bfloat16)
+        dtype: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+        return dtype
     return np.dtype(numpy_name(type_name))
 
 

@@ -1,0 +1,153 @@
+#include "tools/python/native/direct_call.hpp"
+
+#include <nanobind/stl/string_view.h>
+
+#include "runtime/devices/backend.hpp"
+#include "tools/python/native/arguments.hpp"
+#include "tools/python/native/dlpack.hpp"
+
+namespace vecc::python {
+namespace {
+
+using namespace nb::literals;
+
+template <class Results, class Convert>
+nb::object one_or_tuple(Results&& results, const Convert& convert) {
+  if (results.size() == 1) return convert(results[0]);
+  nb::list objects;
+  for (auto& result : results) objects.append(convert(result));
+  return nb::tuple(objects);
+}
+
+/// Not a subclass, which may have a mask.
+bool is_numpy_array(nb::handle type) {
+  // A lock that a static would take here could wait for a thread that waits for the GIL.
+  static constinit PyObject* ndarray = nullptr;
+  if (ndarray == nullptr)
+    ndarray = nb::object(nb::module_::import_("numpy").attr("ndarray")).release().ptr();
+  return type.ptr() == ndarray;
+}
+
+class DirectCall {
+ public:
+  explicit DirectCall(nb::handle self) : self_(self), function_(*nb::inst_ptr<PyFunction>(self)) {}
+
+  bool add_argument(nb::handle object) {
+    if (const std::optional<Number> number = to_number(object)) {
+      arguments_.emplace_back(*number);
+      return true;
+    }
+    std::optional<AnyArray> array = view(object);
+    if (array) arguments_.emplace_back(std::move(*array));
+    return array.has_value();
+  }
+
+  bool add_option(std::string_view name, nb::handle value) {
+    // A parameter of that name comes first.
+    if (std::ranges::count(function_.prototype().inputs, name, &detail::Prototype::Slot::name) > 0)
+      return false;
+    if (name == "axis") {
+      options_.axis = to_axes(value);
+      return true;
+    }
+    if (name == "keepdims") return nb::try_cast(value, options_.keepdims);
+    if (name == "device" && nb::isinstance<nb::str>(value)) {
+      options_.device = Device::named(nb::cast<std::string_view>(value));
+      return true;
+    }
+    if (name != "out") return false;
+    if (!nb::isinstance<nb::tuple>(value)) return value.is_none() || add_output(value);
+    for (const nb::handle output : value) {
+      if (!add_output(output)) return false;
+    }
+    return true;
+  }
+
+  nb::object run() {
+    if (!type_.is_valid()) return {};
+    if (library_ != nullptr) prepare_for_library();
+    std::vector<AnyArray> results = call_unlocked(function_, arguments_, options_);
+    if (!outputs_.empty()) return one_or_tuple(outputs_, nb::borrow<nb::object>);
+    if (library_ != nullptr) {
+      return one_or_tuple(
+          tensors_, [&](Exchange::Tensor& made) { return library_->to_object(std::move(made)); });
+    }
+    return one_or_tuple(results, [&](AnyArray& result) {
+      if (!is_numpy_array(type_)) return nb::cast(PyArray{std::move(result)});
+      const nb::object array = to_numpy(result);
+      return result.rank() == 0 ? nb::object(array[nb::tuple()]) : array;
+    });
+  }
+
+ private:
+  std::optional<AnyArray> view(nb::handle object) {
+    if (type_.is_valid() && !type_.is(object.type())) return std::nullopt;
+    type_ = object.type();
+    if (nb::isinstance<PyArray>(object)) return nb::inst_ptr<PyArray>(object)->array;
+    if (is_numpy_array(type_)) return view_of_numpy_array(object);
+    library_ = Exchange::of(object);
+    return library_ == nullptr ? std::nullopt : library_->view(object);
+  }
+
+  /// The arguments keep the memory alive.
+  static std::optional<AnyArray> view_of_numpy_array(nb::handle object) {
+    try {
+      const nb::object capsule = object.attr("__dlpack__")("max_version"_a = nb::make_tuple(1, 0));
+      return from_capsule(nb::borrow<nb::capsule>(capsule)).array;
+    } catch (const nb::python_error& error) {
+      if (!error.matches(PyExc_Exception)) throw;
+      return std::nullopt;  // Its type or byte order is not DLPack's.
+    } catch (const Error&) {
+      return std::nullopt;  // It is misaligned.
+    }
+  }
+
+  bool add_output(nb::handle object) {
+    std::optional<AnyArray> array = view(object);
+    if (!array) return false;
+    options_.out.push_back(std::move(*array));
+    outputs_.push_back(object);
+    return true;
+  }
+
+  void prepare_for_library() {
+    std::optional<Device> gpu;
+    const auto meet = [&](const AnyArray* array) {
+      if (array != nullptr && array->device().is_gpu()) gpu = array->device();
+    };
+    for (const Argument& argument : arguments_) meet(argument.array());
+    for (const AnyArray& output : options_.out) meet(&output);
+    if (gpu) options_.stream = detail::Backend::ambient(library_->current_stream(*gpu));
+    for (const nb::handle output : outputs_) self_.attr("_note_write")(output);
+    options_.allocate = [this](DType type, const Dims& shape, Device device) {
+      auto [tensor, array] = library_->allocate(type, shape, device);
+      tensors_.push_back(std::move(tensor));
+      return std::move(array);
+    };
+  }
+
+  nb::handle self_;
+  const PyFunction& function_;
+  Arguments arguments_;
+  Options options_;
+  nb::handle type_;  // Of all the arrays.
+  const Exchange* library_ = nullptr;
+  boost::container::small_vector<nb::handle, 4> outputs_;
+  boost::container::small_vector<Exchange::Tensor, 4> tensors_;
+};
+
+}  // namespace
+
+nb::object call_directly(nb::handle self, const nb::args& args, const nb::kwargs& kwargs) {
+  if (args.size() != nb::cast<const PyFunction&>(self).prototype().inputs.size()) return {};
+  DirectCall call(self);
+  for (const nb::handle object : args) {
+    if (!call.add_argument(object)) return {};
+  }
+  for (const auto& [name, value] : kwargs) {
+    if (!call.add_option(nb::cast<std::string_view>(name), value)) return {};
+  }
+  return call.run();
+}
+
+}  // namespace vecc::python
