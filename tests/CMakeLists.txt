@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 add_subdirectory(frontend)
+add_subdirectory(fuzz EXCLUDE_FROM_ALL)
 add_subdirectory(cli)
 add_subdirectory(simulator)
 add_subdirectory(runtime)

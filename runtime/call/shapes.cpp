@@ -28,6 +28,13 @@ Dims shape_of(const Argument& argument) {
   return argument.list() != nullptr ? argument.list()->shape : Dims{};
 }
 
+/// How many times `unit` goes into `shape`, also where both are empty.
+std::int64_t times_as_long(const Dims& shape, const Dims& unit) {
+  if (element_count(unit) > 0) return element_count(shape) / element_count(unit);
+  const auto* longer = std::ranges::mismatch(shape, unit).in1;
+  return longer == shape.end() ? 1 : *longer;
+}
+
 class Binder {
  public:
   Binder(const Signature& signature, std::span<const Argument> arguments, const Options& options,
@@ -262,10 +269,10 @@ class Binder {
 
     if (ragged.axis >= 0) {
       // An output array says how much the rows cover, and the kernel checks that.
-      const std::int64_t others = element_count(arrange(core, formulas, true).shape);
-      core[ragged.axis] = joined_length(ragged, options_.out.empty() || others == 0
-                                                    ? shapes_.dimensions[0]
-                                                    : options_.out[number - 1].size() / others);
+      core[ragged.axis] = joined_length(
+          ragged, options_.out.empty() ? shapes_.dimensions[0]
+                                       : times_as_long(options_.out[number - 1].shape(),
+                                                       arrange(core, formulas, true).shape));
     }
     Shapes::Operand result = arrange(core, formulas, ragged.axis >= 0);
     element_count(result.shape);

@@ -263,6 +263,12 @@ TEST_P(Ragged, RepeatTheirBitsAndWorkInPlace) {
   EXPECT_TRUE(values_of(x) == apart);
 }
 
+TEST_P(Ragged, EmptyOutputsMayCoverPartOfTheLength) {
+  const Function f = compile("fn f(x: i64[n]) -> i64[n] = cumsum(x);")["f"];
+  const Options options{.out = {AnyArray::empty(DType::i64, {0, 3})}, .offsets = integers({1, 4})};
+  EXPECT_EQ(call(f, {AnyArray::empty(DType::i64, {0, 9})}, options)[0].shape(), (Dims{0, 3}));
+}
+
 TEST_P(Ragged, BadOffsetsNameTheirPlaceAndWriteNothing) {
   const Function f = compile("fn f(x: i64[n]) -> i64[n] = cumsum(x);")["f"];
   const AnyArray x = integers(Exacts(10'000, 1)).copy_to(device());

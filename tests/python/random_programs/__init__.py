@@ -1,0 +1,1 @@
+"""Seeded programs and calls, and what NumPy says that they give."""

@@ -1,0 +1,38 @@
+"""VECC_SEEDS=1000:21000 runs more programs than the default few."""
+
+import os
+import subprocess
+from pathlib import Path
+from random import Random
+
+import pytest
+import vecc
+from random_programs.calls import check_call
+from random_programs.programs import Program
+
+SEEDS = range(*map(int, os.environ.get("VECC_SEEDS", "0:100").split(":")))
+COMMAND = Path(vecc.__file__).parents[4] / "bin" / "vecc"
+
+
+def check(seed, device, load):
+    random = Random(seed)
+    program = Program(random)
+    print(program.source)  # pytest shows it after a failure.
+    function = load(program.source).f
+    for _ in range(2):
+        check_call(random, program, function, device)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_on_demand(device, seed):
+    check(seed, device, vecc.compile)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_ahead_of_time(gpu, seed, tmp_path):
+    def load(source):
+        (tmp_path / "f.vec").write_text(source)
+        subprocess.run([COMMAND, "f.vec", "-o", "f.ptx"], cwd=tmp_path, check=True)
+        return vecc.load(tmp_path / "f.ptx")
+
+    check(seed, "cuda", load)
