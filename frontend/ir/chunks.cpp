@@ -36,7 +36,13 @@ struct Draft {
 
   /// A new input, read at `indices`.
   NodeId add_input(DType type, const std::vector<NodeId>& indices = {}) {
-    const auto input = static_cast<std::uint64_t>(add_operand("state", type, extents_of(indices)));
+    std::vector<NodeId> extents;
+    // An input's length cannot be a formula, so each gets a name.
+    for (auto& dimensions = function.signature.dimensions; extents.size() < indices.size();) {
+      extents.push_back(graph.append({Op::dimension, DType::i64, false, dimensions.size(), {}}));
+      dimensions.push_back({"state"});
+    }
+    const auto input = static_cast<std::uint64_t>(add_operand("state", type, extents));
     ++function.signature.input_count;
     return graph.append({indices.empty() ? Op::argument : Op::load, type, false, input, indices});
   }
@@ -44,13 +50,10 @@ struct Draft {
   /// To the last store.
   void add_result(NodeId value) {
     Store& store = function.stores.back();
-    store.operands.push_back(add_operand({}, graph[value].type, extents_of(store.indices)));
+    std::vector<NodeId> extents = store.indices;
+    for (NodeId& index : extents) index = graph[index].operands[0];
+    store.operands.push_back(add_operand({}, graph[value].type, extents));
     store.values.push_back(value);
-  }
-
-  [[nodiscard]] std::vector<NodeId> extents_of(std::vector<NodeId> indices) const {
-    for (NodeId& index : indices) index = graph[index].operands[0];
-    return indices;
   }
 
   /// The node as it is, on the copies of its operands.
@@ -112,6 +115,9 @@ class Chunker {
   [[nodiscard]] bool is_length(NodeId id) const {
     return graph_[id].op == Op::dimension && std::cmp_equal(graph_[id].payload, length_.value);
   }
+  [[nodiscard]] bool mentions_length(const Extent& extent) const {
+    return std::ranges::count(extent.terms, length_) > 0;
+  }
   [[nodiscard]] bool is_position(NodeId id) const {
     return graph_[id].op == Op::index && is_length(graph_[id].operands[0]);
   }
@@ -121,8 +127,8 @@ class Chunker {
   bool find_passes() {
     constexpr std::size_t most_axes = 2;
     const auto is_other_axis = [&](NodeId id) {
-      return is_array_axis(graph_, id) && !is_position(id) &&
-             graph_[graph_[id].operands[0]].operands.empty();
+      return is_array_axis(graph_, id) &&
+             !mentions_length(formula_of(graph_, graph_[id].operands[0]));
     };
     std::vector<int> depths(graph_.size());
     std::map<std::pair<int, std::vector<NodeId>>, std::vector<NodeId>> groups;
@@ -158,10 +164,8 @@ class Chunker {
     bool suits = signature.dimensions[length_.value].input < 0 && !scans(whole_) &&
                  std::ranges::none_of(whole_.steps, scans);
     for (const Signature::Operand& operand : signature.operands) {
-      const auto mentions = [&](const Extent& extent) {
-        return std::ranges::count(extent.terms, length_) > 0;
-      };
-      const auto times = std::ranges::count_if(operand.core, mentions);
+      const auto times = std::ranges::count_if(
+          operand.core, [&](const Extent& extent) { return mentions_length(extent); });
       suits &= times <= 1 && times == std::ranges::count(operand.core, Extent{{length_}});
     }
     for (NodeId id = 0; id < graph_.size(); ++id) {
@@ -190,11 +194,10 @@ class Chunker {
     std::set<NodeId> copied;
     std::map<NodeId, std::vector<NodeId>> totals;
     for (const Pass& pass : std::span(passes_).first(known_passes)) {
-      for (const NodeId axis : pass.axes) {
-        for (const NodeId id : {graph_[axis].operands[0], axis}) {
-          if (copied.insert(id).second) draft.copies[id] = draft.copy(graph_[id]);
-        }
-      }
+      std::set<NodeId> needed;
+      walk(graph_, pass.axes,
+           [&](NodeId id) { return copied.insert(id).second && needed.insert(id).second; });
+      for (const NodeId id : needed) draft.copies[id] = draft.copy(graph_[id]);
       for (const NodeId fold : pass.folds) {
         for (const NodeId total : graph_.fold(fold).left)
           totals[fold].push_back(draft.add_input(graph_[total].type, draft.in_chunk(pass.axes)));

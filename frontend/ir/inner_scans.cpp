@@ -76,20 +76,17 @@ std::vector<NodeId> find_inner_scans(Builder& b, const std::set<NodeId>& own, No
   return found;
 }
 
-/// Whether `position` moves forwards with `index`, apart from the turns that an `if` may take.
-bool rises(const Graph& graph, NodeId position, NodeId index, int depth = 0) {
-  constexpr int deepest = 4;
-  return std::ranges::all_of(linear_form(graph, position).terms, [&](const auto& term) {
-    const auto [id, factor] = term;
-    if (!uses_any(graph, id, {index})) return true;
-    if (factor < 0 || depth == deepest) return false;
-    const Node& node = graph[id];
-    const auto operand_rises = [&](NodeId part) { return rises(graph, part, index, depth + 1); };
-    if (node.op == Op::select || node.op == Op::min || node.op == Op::max)
-      return std::ranges::all_of(Nodes(node.operands).last(2), operand_rises);
-    if (node.op == Op::cast || constant_divisor(graph, id)) return operand_rises(node.operands[0]);
-    return id == index;
+/// Whether `position` may move forwards with `index`. A gather does not, nor does n - 1 - index.
+bool rises(const Graph& graph, NodeId position, NodeId index) {
+  bool may_rise = true;
+  walk(graph, {position}, [&](NodeId id) {
+    if (!uses_any(graph, id, {index})) return false;
+    const Op op = graph[id].op;
+    const bool is_difference = op == Op::subtract || op == Op::negate;
+    may_rise &= op != Op::load && !(is_difference && linear_form(graph, id).terms[index] < 0);
+    return may_rise;
   });
+  return may_rise;
 }
 
 /// Both of these add the scan's state to the variables of `outer`, and give its next values.

@@ -8,6 +8,7 @@
 #include "frontend/ir/finish.hpp"
 #include "frontend/ir/inner_scans.hpp"
 #include "frontend/ir/linear.hpp"
+#include "frontend/ir/nests.hpp"
 #include "frontend/lower/evaluator.hpp"
 #include "frontend/lower/extents.hpp"
 #include "frontend/lower/prefixes.hpp"
@@ -144,7 +145,9 @@ Value Evaluator::fold(const Folding& folding, const Value& items) {
   }
 
   // Reductions that differ only in where they end are the elements of one scan.
-  if (!graph.free_variables(extent).empty() && !ir::prefix_end(graph, extent)) {
+  const std::optional<NodeId> end = ir::prefix_end(graph, extent);
+  const bool is_one_already = end && ir::is_array_axis(graph, *end);
+  if (!graph.free_variables(extent).empty() && !is_one_already) {
     const auto scan = LongerScan::make(context_, round_of(context_, items), {}, prefixes);
     if (scan && !scan->shares_a_variable_with(graph, extent)) {
       const NodeId has_items = builder_.apply(Op::less, {Builder::zero_i64, extent});

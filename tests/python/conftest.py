@@ -31,6 +31,8 @@ fn covariance(m: f64[n, d]) -> f64[d, d] {
     [[mean(c[k, i] * c[k, j] for k in 0..n) for j in 0..d] for i in 0..d]
 }
 fn counts(labels: i64[n], bins: i64) -> i64[bins] = [sum(labels == b) for b in 0..bins];
+fn histogram(x: f64[n], edges: f64[m]) -> i64[m - 1] =
+    [sum(x >= edges[j] and x < edges[j + 1]) for j in 0..m - 1];
 fn orbit(start: f32, steps: i64) -> f32 {
     let mut x: f32 = start;
     for i in 0..steps { x = 3.9 * x * (1 - x); }

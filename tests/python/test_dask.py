@@ -75,7 +75,18 @@ def test_reductions_into_arrays_gather_no_row_either(k, lengths):
     assert_allclose(k.shares(chunked), m.sum(1) / m.sum((1, 2))[:, None])
     assert_allclose(k.covariance(chunked), [np.cov(each.T, bias=True) for each in m])
     assert_array_equal(k.counts(da.from_array(labels, 100), 7), np.bincount(labels))
+    x, edges = m[0, :, 0], [0, 0.1, 0.5, 1]
+    assert_array_equal(k.histogram(da.from_array(x, 100), edges), np.histogram(x, edges)[0])
     assert max(lengths) == 100
+
+
+def test_empty_chunks_and_arrays(k):
+    x = da.arange(1.0, 7, chunks=2)
+    last = x[x > 5].compute_chunk_sizes()
+    assert_array_equal(k.add(last, memoryview(np.zeros(1))), [6])
+    assert k.total(da.ones((3, 4), chunks=((1, 2, 0), (0, 4))), axis=None).compute() == 12
+    assert k.total(da.ones((4, 0), chunks=2), axis=None).compute() == 0
+    assert k.softmax(da.ones((4, 0), chunks=2), axis=0).compute().shape == (4, 0)
 
 
 def test_functions_that_need_whole_rows_get_them(k):

@@ -113,6 +113,10 @@ def test_jax_in_and_out(k, device):
     assert got.devices() == x.devices()
     assert_allclose(got, jax.nn.softmax(x * 2), rtol=1e-5)
     assert k.add(x.astype("bfloat16"), 1).dtype == "bfloat16"
+    large = jax.device_put(np.full(4, 2**30, np.int32), x.device)
+    assert np.asarray(k.running(large))[-1] == 2**32
+    with pytest.raises(TypeError, match="cannot be traced"):
+        jax.grad(k.total)(x[0])
     with pytest.raises(TypeError, match="never changes"):
         k.add(x, 1, out=x)
 

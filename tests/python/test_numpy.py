@@ -94,6 +94,8 @@ def test_offsets(k, device):
     [
         (np.ma.masked_less([1.0, 2], 2), TypeError, "mask"),
         (np.ones(2, complex), TypeError, "complex"),
+        (list(np.ma.masked_less([1.0, 2], 2)), TypeError, "not numpy.ma"),
+        ([np.timedelta64(1, "ns")], TypeError, "timedelta64"),
         ("text", TypeError, "not str"),
         (np.ones(2, np.int64), vecc.Error, "cannot call 'total'"),
     ],

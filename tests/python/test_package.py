@@ -59,6 +59,7 @@ def test_arrays_stay_on_their_device(k, device):
     assert k.add(doubled, x.T, out=doubled, device=device) is doubled
     assert_array_equal(doubled, 3 * x.T)
     assert_array_equal(np.from_dlpack(doubled, device="cpu"), 3 * x.T)
+    assert_array_equal(pickle.loads(pickle.dumps(doubled)), 3 * x.T)
     assert float(k.total(resident, axis=None)) == 15
 
 
@@ -109,6 +110,18 @@ import sys, vecc
 vecc.compile("fn f(x: f32) -> f32 = x;")
 print("libcuda" in open("/proc/self/maps").read(), {"torch", "dask", "jax"} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False set()\n"
+
+
+def test_python_exits_cleanly_during_a_daemon_threads_call():
+    script = """
+import threading, time, vecc
+f = vecc.compile("fn f(x: f32) -> f32 = x + 1;").f
+x = f([0] * 1000, device="cpu")
+def work():
+    while True: f(x, device="cpu"), f([0], device="cpu")
+threading.Thread(target=work, daemon=True).start()
+time.sleep(0.1)"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_other_threads_run_during_a_call_and_ctrl_c_ends_it(k, device):

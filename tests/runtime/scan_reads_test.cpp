@@ -89,11 +89,13 @@ TEST_P(ScanReads, ForwardsWhenItDependsOnALoop) {
 }
 
 TEST_P(ScanReads, AsReductionsOverGrowingRanges) {
-  const Function f = compile(R"(
-    fn f(x: i64[n], k: i64) -> i64[n] = [sum(x[j] for j in k..i) for i in 0..n];)")["f"];
+  const Module module = compile(R"(
+    fn f(x: i64[n], k: i64) -> i64[n] = [sum(x[j] for j in k..i) for i in 0..n];
+    fn g(x: i64[n], k: i64) -> i64 = sum(sum(x[j] for j in 0..i + 1) for i in 0..n - k);)");
   Exacts want(n);
   std::exclusive_scan(xs.begin() + 5, xs.end(), want.begin() + 5, Exact{0});
-  EXPECT_TRUE(near(run(f, 5), want));
+  EXPECT_TRUE(near(run(module["f"], 5), want));
+  EXPECT_EQ(run(module["g"], 5), Exacts{total(running_totals(Row(xs).first(n - 5)))});
 }
 
 TEST_P(ScanReads, AsLoopsThatShareAVariable) {

@@ -57,8 +57,9 @@ def _sizes(random, program, *, is_ragged):
     def length(longest):
         return random.choice([random.randrange(10), int(longest ** random.random())])
 
-    for attempt in itertools.count():
-        longest = 500_000 / 1.2**attempt
+    longest = 600_000
+    while True:
+        longest /= 1.2
         sizes = {"n": length(longest), "k": length(longest)}
         batch = [length(longest) for _ in range(random.randrange(2 if is_ragged else 3))]
         rows = random.choice([1, 3, 30]) if is_ragged else 1

@@ -270,7 +270,8 @@ class Generator:
         body = f"{state} = {step.text}; if {stop.text} {{ break; }}"
         text = f"for {index} in 0..{length.text} {{ {body} }}"
         if counts_itself:
-            text = f"let mut {index}: i64 = 0; while {index} < {length.text} {{ {body} {index} += 1; }}"
+            text = f"while {index} < {length.text} {{ {body} {index} += 1; }}"
+            opening += f" let mut {index}: i64 = 0;"
         return Expression(f"{{ {opening} {text} {state} }}", value)
 
     def _while(self, scope, kind, size):

@@ -1,5 +1,7 @@
 #include "tools/python/native/arguments.hpp"
 
+#include <fmt/format.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 namespace vecc::python {
@@ -11,10 +13,13 @@ bool is_list(nb::handle object) {
 
 void append(NumberList& list, nb::handle object, std::size_t depth) {
   if (depth == list.shape.size() && !is_list(object)) {
-    // NumPy's scalars have `item`.
-    const auto number =
-        to_number(nb::hasattr(object, "item") ? object.attr("item")() : nb::borrow(object));
-    if (!number) throw nb::type_error("a list that is an argument must hold numbers");
+    const auto number = to_number(object);
+    if (!number) {
+      throw nb::type_error(
+          fmt::format("expected a number, not {}; arrays in a list must be stacked",
+                      nb::inst_name(object).c_str())
+              .c_str());
+    }
     return list.values.push_back(*number);
   }
   if (!is_list(object) || depth == list.shape.size() ||
@@ -26,7 +31,28 @@ void append(NumberList& list, nb::handle object, std::size_t depth) {
 
 }  // namespace
 
+const NumPyTypes& numpy_types() {
+  // A lock that a static would take here could wait for a thread that waits for the GIL.
+  static constinit NumPyTypes types;
+  if (!types.ndarray.is_valid()) {
+    const nb::module_ numpy = nb::module_::import_("numpy");
+    types = {nb::object(numpy.attr("ndarray")).release(),
+             nb::object(numpy.attr("generic")).release()};
+  }
+  return types;
+}
+
 std::optional<Number> to_number(nb::handle object) {
+  if (PyObject_TypeCheck(object.ptr(),
+                         reinterpret_cast<PyTypeObject*>(numpy_types().generic.ptr()))) {
+    const nb::object dtype = object.attr("dtype");
+    if (std::string_view("cmMSU").find(nb::cast<char>(dtype.attr("kind"))) !=
+        std::string_view::npos)
+      throw nb::type_error(fmt::format("vecc has no {}", nb::inst_name(object).c_str()).c_str());
+    const nb::object plain = object.attr("item")();
+    // A long double stays what it is.
+    return plain.type().is(object.type()) ? PyFloat_AsDouble(plain.ptr()) : to_number(plain);
+  }
   if (nb::isinstance<nb::float_>(object)) return PyFloat_AsDouble(object.ptr());
   if (nb::isinstance<nb::bool_>(object)) return object.ptr() == Py_True;
   if (!nb::isinstance<nb::int_>(object)) return std::nullopt;

@@ -6,6 +6,13 @@
 
 namespace vecc::python {
 
+struct NumPyTypes {
+  nb::handle ndarray;
+  nb::handle generic;
+};
+const NumPyTypes& numpy_types();
+
+/// Python's own numbers, and NumPy's scalars.
 std::optional<Number> to_number(nb::handle object);
 /// A number, a vecc.Array, or nested lists and tuples of numbers.
 Argument to_argument(nb::handle object);

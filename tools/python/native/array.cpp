@@ -73,10 +73,11 @@ void bind_array(nb::module_& module) {
           "type", [](const PyArray& self) { return name_of(self.array.type()); },
           "The type of the elements, as .vec source spells it.")
       .def_prop_ro("device", [](const PyArray& self) { return self.array.device().name(); })
-      .def_prop_ro("_address",
-                   [](const PyArray& self) {
-                     return reinterpret_cast<std::uintptr_t>(self.array.address());
-                   })
+      .def("_lend",
+           [](PyArray& self) {
+             if (!self.owner.is_valid()) self.owner = to_capsule(self.array, true);
+             return reinterpret_cast<std::uintptr_t>(self.array.address());
+           })
       .def("__dlpack_device__",
            [](const PyArray& self) {
              const DLDevice device = to_dlpack(self.array.device());
@@ -84,13 +85,13 @@ void bind_array(nb::module_& module) {
            })
       .def("_to_numpy", [](const PyArray& self) { return to_numpy(self.array); })
       .def("_hand_to", hand_to, "stream"_a.none())
-      .def("_to_capsule", [](const PyArray& self, bool versioned,
-                             bool waits) { return to_capsule(self.array, versioned, waits); })
+      .def("_to_capsule",
+           [](const PyArray& self, bool versioned) { return to_capsule(self.array, versioned); })
       .def(
           "_copy_to",
           [](const PyArray& self, std::string_view device, nb::handle stream) {
             const Stream on = to_stream(stream);
-            const nb::gil_scoped_release unlocked;
+            const Unlocked unlocked;
             return PyArray{self.array.copy_to(Device::named(device), on)};
           },
           "device"_a, "stream"_a.none());

@@ -3,6 +3,8 @@
 #include <nanobind/nanobind.h>
 #include <vecc/vecc.hpp>
 
+#include "tools/python/native/gil.hpp"
+
 namespace vecc::python {
 
 namespace nb = nanobind;
@@ -10,7 +12,7 @@ namespace nb = nanobind;
 /// vecc.Array.
 struct PyArray {
   AnyArray array;
-  nb::object owner{};  ///< Of memory that is not vecc's.
+  nb::object owner{};  ///< Of memory that is not vecc's, or that others have been given.
 };
 
 /// A view of an array on the host, which keeps its memory alive.

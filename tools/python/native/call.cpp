@@ -13,7 +13,7 @@ bool is_on_gpu(const Argument& argument) {
 }
 
 void heed_signals(double) {
-  const nb::gil_scoped_acquire locked;
+  const Locked locked;
   if (PyErr_CheckSignals() != 0) nb::raise_python_error();
 }
 
@@ -27,7 +27,7 @@ std::vector<AnyArray> call_unlocked(const PyFunction& self, const Arguments& arg
   };
   if (std::ranges::none_of(arguments, is_on_gpu) || std::ranges::any_of(arguments, is_on_host))
     options.progress = heed_signals;
-  const nb::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   return self.function.call({arguments.data(), arguments.size()}, options);
 }
 
@@ -44,7 +44,7 @@ nb::list run(const PyFunction& self, nb::handle arguments, nb::handle axis, bool
       stream.is_none() ? detail::Backend::ambient(to_stream(ambient).handle()) : to_stream(stream);
   if (!allocate.is_none()) {
     options.allocate = [&](DType type, const Dims& shape, Device home) {
-      const nb::gil_scoped_acquire locked;
+      const Locked locked;
       return nb::cast<const PyArray&>(allocate(name_of(type), to_tuple(shape), home.name())).array;
     };
   }

@@ -20,13 +20,7 @@ nb::object one_or_tuple(Results&& results, const Convert& convert) {
 }
 
 /// Not a subclass, which may have a mask.
-bool is_numpy_array(nb::handle type) {
-  // A lock that a static would take here could wait for a thread that waits for the GIL.
-  static constinit PyObject* ndarray = nullptr;
-  if (ndarray == nullptr)
-    ndarray = nb::object(nb::module_::import_("numpy").attr("ndarray")).release().ptr();
-  return type.ptr() == ndarray;
-}
+bool is_numpy_array(nb::handle type) { return type.is(numpy_types().ndarray); }
 
 class DirectCall {
  public:
@@ -64,7 +58,7 @@ class DirectCall {
   }
 
   nb::object run() {
-    if (!type_.is_valid()) return {};
+    if (!type_.is_valid()) return nb::none();
     if (library_ != nullptr) prepare_for_library();
     std::vector<AnyArray> results = call_unlocked(function_, arguments_, options_);
     if (!outputs_.empty()) return one_or_tuple(outputs_, nb::borrow<nb::object>);
@@ -138,14 +132,14 @@ class DirectCall {
 
 }  // namespace
 
-nb::object call_directly(nb::handle self, const nb::args& args, const nb::kwargs& kwargs) {
-  if (args.size() != nb::cast<const PyFunction&>(self).prototype().inputs.size()) return {};
+nb::object call_directly(nb::handle self, const nb::tuple& args, const nb::dict& kwargs) {
+  if (args.size() != nb::cast<const PyFunction&>(self).prototype().inputs.size()) return nb::none();
   DirectCall call(self);
   for (const nb::handle object : args) {
-    if (!call.add_argument(object)) return {};
+    if (!call.add_argument(object)) return nb::none();
   }
   for (const auto& [name, value] : kwargs) {
-    if (!call.add_option(nb::cast<std::string_view>(name), value)) return {};
+    if (!call.add_option(nb::cast<std::string_view>(name), value)) return nb::none();
   }
   return call.run();
 }

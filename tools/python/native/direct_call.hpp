@@ -5,8 +5,8 @@
 namespace vecc::python {
 
 /// Makes the usual calls, whose time would otherwise go to Python: those on numbers and on arrays
-/// of one kind, which is vecc's, NumPy's, or that of a library with DLPack's table. It gives an
-/// invalid object for any other, before it has changed anything.
-nb::object call_directly(nb::handle self, const nb::args& args, const nb::kwargs& kwargs);
+/// of one kind, which is vecc's, NumPy's, or that of a library with DLPack's table. It gives None
+/// for any other, before it has changed anything.
+nb::object call_directly(nb::handle self, const nb::tuple& args, const nb::dict& kwargs);
 
 }  // namespace vecc::python

@@ -78,17 +78,18 @@ template <class Managed>
 struct Export {
   Managed managed{};
   AnyArray array;
-  bool waits = false;
 
   static void destroy(Managed* managed) {
     const std::unique_ptr<Export> self(static_cast<Export*>(managed->manager_ctx));
-    if (self->waits) self->array.device().backend().await_all();
+    if (!self->array.device().is_gpu() || Py_IsInitialized() == 0) return;
+    const Unlocked unlocked;
+    self->array.device().backend().await_all();
   }
 };
 
 template <class Managed>
-nb::capsule give(const AnyArray& array, bool waits) {
-  auto* exported = new Export<Managed>{{}, array, waits};
+nb::capsule give(const AnyArray& array) {
+  auto* exported = new Export<Managed>{{}, array};
   Managed& managed = exported->managed;
   if constexpr (is_versioned<Managed>)
     managed.version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
@@ -135,9 +136,8 @@ PyArray from_capsule(const nb::capsule& capsule) {
              : take<DLManagedTensor>(capsule);
 }
 
-nb::capsule to_capsule(const AnyArray& array, bool versioned, bool waits) {
-  return versioned ? give<DLManagedTensorVersioned>(array, waits)
-                   : give<DLManagedTensor>(array, waits);
+nb::capsule to_capsule(const AnyArray& array, bool versioned) {
+  return versioned ? give<DLManagedTensorVersioned>(array) : give<DLManagedTensor>(array);
 }
 
 const Exchange* Exchange::of(nb::handle object) {
@@ -169,8 +169,11 @@ std::optional<AnyArray> Exchange::view(nb::handle object) const {
       (!negated.is_none() && negated().ptr() == Py_True))
     return std::nullopt;
   DLTensor tensor;
-  check(api->dltensor_from_py_object_no_sync(object.ptr(), &tensor));
-  return wrap(tensor);
+  if (api->dltensor_from_py_object_no_sync(object.ptr(), &tensor) != 0) {
+    PyErr_Clear();
+    return std::nullopt;
+  }
+  return tensor.data == nullptr ? std::nullopt : std::optional(wrap(tensor));
 }
 
 CUstream_st* Exchange::current_stream(Device device) const {

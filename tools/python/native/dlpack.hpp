@@ -13,9 +13,9 @@ DLDataType to_dlpack(DType type);
 
 /// Takes the tensor over.
 PyArray from_capsule(const nb::capsule& capsule);
-/// The array must be vecc's own. With `waits`, its release waits for the device, as others may
-/// have used it on streams that vecc does not know.
-nb::capsule to_capsule(const AnyArray& array, bool versioned, bool waits);
+/// The array must be vecc's own. Its release waits for the device, as others may have used it on
+/// streams that vecc does not know.
+nb::capsule to_capsule(const AnyArray& array, bool versioned);
 
 /// A library whose array type has the table, such as PyTorch.
 class Exchange {

@@ -29,7 +29,7 @@ nb::list open(const nb::bytes& text, const std::string& name, bool is_compiled) 
   std::string contents(text.c_str(), text.size());
   std::shared_ptr<detail::KernelSource> source;
   {
-    const nb::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     source = is_compiled ? detail::open_ptx(contents, name)
                          : detail::compile_on_demand(std::move(contents), name);
   }
@@ -50,15 +50,10 @@ std::vector<std::string> parameters(const PyFunction& self) {
   return names;
 }
 
-nb::object call(nb::handle self, const nb::args& args, const nb::kwargs& kwargs) {
-  nb::object result = call_directly(self, args, kwargs);
-  return result.is_valid() ? result : self.attr("_call")(args, kwargs);
-}
-
 void bind_function(nb::module_& module) {
   nb::class_<PyFunction>(module, "Function")
       .def(nb::init<const PyFunction&>())
-      .def("__call__", call)
+      .def("_call_directly", call_directly)
       .def_prop_ro("_name", [](const PyFunction& self) { return self.prototype().name; })
       .def_prop_ro("_declaration",
                    [](const PyFunction& self) { return self.prototype().declaration; })
@@ -74,7 +69,7 @@ void bind_function(nb::module_& module) {
 }
 
 void bind_devices(nb::module_& module) {
-  using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+  using Waits = nb::call_guard<Unlocked>;
   module.def(
       "devices",
       [] {
@@ -82,14 +77,13 @@ void bind_devices(nb::module_& module) {
         for (const Device device : Device::all()) names.push_back(device.name());
         return names;
       },
-      Unlocked());
+      Waits());
   module.def(
-      "synchronize", [](std::string_view device) { Device::named(device).synchronize(); },
-      Unlocked());
+      "synchronize", [](std::string_view device) { Device::named(device).synchronize(); }, Waits());
   module.def(
       "synchronize_stream",
       [](std::uintptr_t handle) { Stream(reinterpret_cast<CUstream_st*>(handle)).synchronize(); },
-      Unlocked());
+      Waits());
 }
 
 }  // namespace

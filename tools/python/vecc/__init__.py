@@ -24,7 +24,7 @@ __all__ = [
     "to_device",
 ]
 
-_array.add_protocols()
+_array.add_protocols(to_device)
 Array.__module__ = Error.__module__ = CompileError.__module__ = __name__
 
 

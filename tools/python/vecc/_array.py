@@ -1,5 +1,6 @@
 """The protocols through which other libraries read a vecc.Array."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -26,14 +27,14 @@ def _to_numpy(
 
 
 def _cuda_array_interface(self: Array) -> dict[str, Any]:
-    if self.device == "cpu":
-        raise AttributeError("an array on the host has no __cuda_array_interface__")
+    if self.device == "cpu" or self.type == "bf16":
+        raise AttributeError("__cuda_array_interface__ describes neither host arrays nor bf16")
     self._hand_to(None)
     return {
         "version": 3,
         "shape": self.shape,
         "typestr": self.dtype.str,
-        "data": (self._address if self.size else 0, False),
+        "data": (self._lend() if self.size else 0, False),
         "strides": None,
         "stream": LEGACY_STREAM,
     }
@@ -55,9 +56,7 @@ def _dlpack(
         self = self._copy_to(self.device, None)
     if stream != NO_STREAM:
         self._hand_to(stream)
-    # vecc can order a release after the legacy stream, but another may be gone by then.
-    waits = stream not in (None, 0, LEGACY_STREAM)
-    return self._to_capsule(max_version is not None and max_version[0] >= 1, waits)
+    return self._to_capsule(max_version is not None and max_version[0] >= 1)
 
 
 def _length(self: Array) -> int:
@@ -66,7 +65,7 @@ def _length(self: Array) -> int:
     return self.shape[0]
 
 
-def add_protocols() -> None:
+def add_protocols(to_device: Callable[..., Array]) -> None:
     members = {
         "dtype": property(lambda self: to_dtype(self.type)),
         "item": lambda self: _to_numpy(self).item(),
@@ -77,6 +76,10 @@ def add_protocols() -> None:
         "__float__": lambda self: float(self.item()),
         "__int__": lambda self: int(self.item()),
         "__len__": _length,
+        "__reduce__": lambda self: (
+            to_device,
+            (_to_numpy(self), "cpu" if self.device == "cpu" else "auto"),
+        ),
         "__repr__": lambda self: f"<vecc.Array {self.type} {self.shape} on {self.device}>",
     }
     for name, member in members.items():

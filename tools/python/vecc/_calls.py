@@ -15,7 +15,7 @@ Axis = int | Sequence[int] | EllipsisType | None
 
 
 def _handle_of(stream: Any) -> int | None:
-    if stream is None or isinstance(stream, int):
+    if stream is None or (isinstance(stream, int) and stream >= 0):
         return stream
     if hasattr(stream, "__cuda_stream__"):
         return int(stream.__cuda_stream__()[1])
@@ -51,7 +51,7 @@ class _Operands:
     def adopt(self, value: Any, writes: bool = False) -> Any:
         library = library_of(value)
         if library is None and not writes:
-            return value.item() if isinstance(value, np.generic) else value
+            return value
         array = (library or NUMPY).adopt(value, self.stream, writes)
         is_ordered = library is VECC or (library is self._library and library.has_streams)
         if array.device != "cpu" and not is_ordered:
@@ -104,7 +104,10 @@ def call(
 
 def to_device(array: Any, device: Any = "auto") -> Array:
     """A copy that stays on the device, which is "auto", "cpu", "cuda" or "cuda:N"."""
-    array = array if library_of(array) else np.asarray(array)
+    if not library_of(array):
+        # np.asarray would drop the masks of rows in a list.
+        array = np.ma.asanyarray(array)
+        array = array if array.mask is not np.ma.nomask else array.data
     operands = _Operands([array], None)
     copy: Array = operands.adopt(array)._copy_to(str(device), operands.stream)
     operands.finish()

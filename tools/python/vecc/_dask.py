@@ -19,7 +19,7 @@ from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 
 from . import _calls, _native
-from ._libraries import VECC, library_of
+from ._libraries import is_instance, library_of
 from ._types import to_dtype, to_type_name
 
 if TYPE_CHECKING:
@@ -73,10 +73,30 @@ class _Work:
         return _calls.call(self.pieces()[piece], arguments, device=self.device)
 
 
+def _as_chunk(value: Any) -> Any:
+    """Numbers, lists and the arrays that Dask takes stay as they are."""
+    stays = isinstance(value, da.Array | np.ndarray) or is_instance(value, "cupy", "ndarray")
+    return value if stays or not library_of(value) else np.asarray(_calls.to_device(value, "cpu"))
+
+
 def _to_dask(value: Any, operand: "_Operand") -> Any:
     if isinstance(value, list | tuple):
         value = np.asarray(value, to_dtype(operand["type"]))
-    return value if isinstance(value, da.Array) else da.from_array(value, -1, asarray=False)
+    if not isinstance(value, da.Array):
+        return da.from_array(value, -1, asarray=False)
+    if value.size == 0:
+        return value
+    # Beside an empty chunk, Dask would broadcast an axis of length 1 against itself.
+    for axis, lengths in enumerate(value.chunks):
+        if 0 in lengths:
+            filled = [number for number, length in enumerate(lengths) if length]
+            value = value.blocks[(slice(None),) * axis + (filled,)]
+    return value
+
+
+def _reshaped(array: Any, shape: list[int]) -> Any:
+    # Dask cannot reshape an empty array.
+    return array.reshape(shape) if array.size else da.empty_like(array, shape=shape, chunks=-1)
 
 
 def _arrangement(operand: "_Operand") -> tuple[list[int], list[int]]:
@@ -91,12 +111,12 @@ def _arrangement(operand: "_Operand") -> tuple[list[int], list[int]]:
 
 def _arranged(array: Any, operand: "_Operand") -> Any:
     order, folded = _arrangement(operand)
-    return array.transpose(order).reshape(folded)
+    return _reshaped(array.transpose(order), folded)
 
 
 def _restored(array: Any, operand: "_Operand") -> Any:
     order, _ = _arrangement(operand)
-    unfolded = array.reshape([operand["shape"][axis] for axis in order])
+    unfolded = _reshaped(array, [operand["shape"][axis] for axis in order])
     return unfolded.transpose([order.index(axis) for axis in range(len(order))])
 
 
@@ -211,23 +231,20 @@ def call(
     if given := [name for name, value in others.items() if value is not None]:
         raise TypeError(f"a call on Dask arrays cannot take {given[0]}")
     like = next(value for value in arguments if isinstance(value, da.Array))
-    values = []
-    typed = []
-    for value in arguments:
-        if not isinstance(value, da.Array) and library_of(value) is VECC:
-            value = np.asarray(value)
-        values.append(value.item() if isinstance(value, np.generic) else value)
-        if not hasattr(values[-1], "shape"):
-            typed.append(values[-1])
-        elif any(math.isnan(length) for length in value.shape):
-            raise ValueError(
-                "the sizes of an array's chunks are unknown; call .compute_chunk_sizes()"
-            )
-        else:
-            typed.append(_stand_in(to_type_name(value.dtype), value.shape))
+    values = [_as_chunk(value) for value in arguments]
+    if any(isinstance(value, da.Array) and math.isnan(value.size) for value in values):
+        raise ValueError("the sizes of an array's chunks are unknown; call .compute_chunk_sizes()")
+    numbers = tuple(
+        value if isinstance(value, int | float | np.generic) else None for value in values
+    )
+    typed = [
+        _stand_in(to_type_name(value.dtype), value.shape)
+        if number is None and hasattr(value, "shape")
+        else value
+        for value, number in zip(values, numbers, strict=True)
+    ]
     operands = function._layout(typed, axis, bool(keepdims))
 
-    numbers = tuple(value if isinstance(value, int | float) else None for value in values)
     inputs = [
         (_arranged(_to_dask(value, operand), operand), operand)
         for value, number, operand in zip(values, numbers, operands, strict=False)

@@ -11,6 +11,7 @@ from ._native import Array
 from ._types import numpy_name, to_dtype, to_type_name
 
 _DLPACK_GPU_DEVICES = (2, 13)
+_MASKED = "vecc would ignore the mask of a masked array; fill in its values first"
 
 
 def is_instance(value: object, module: str, name: str) -> bool:
@@ -81,9 +82,9 @@ class NumPy(Library):
 
     def adopt(self, array: Any, stream: int | None, writes: bool) -> Array:
         if is_instance(array, "numpy.ma", "MaskedArray"):
-            raise TypeError("vecc would ignore the mask of a masked array; pass its .filled(value)")
+            raise TypeError(_MASKED)
         if writes and not isinstance(array, np.ndarray):
-            raise TypeError(f"a {type(array).__name__} cannot be an output")
+            raise TypeError(f"an object of type {type(array).__name__} cannot be an output")
         array = np.asarray(array)
         if not (array.dtype.isnative and array.flags.aligned):
             if writes:
@@ -103,6 +104,8 @@ class Torch(Library):
 
     def adopt(self, array: Any, stream: int | None, writes: bool) -> Array:
         torch = sys.modules["torch"]
+        if is_instance(array, "torch.masked", "MaskedTensor"):
+            raise TypeError(_MASKED)
         if array.requires_grad:
             raise TypeError(
                 "vecc computes no gradients, but a tensor requires them; pass its .detach()"
@@ -137,13 +140,20 @@ class CuPy(Library):
 
 
 class Jax(Library):
+    def is_on_gpu(self, array: Any) -> bool:
+        if is_instance(array, "jax.core", "Tracer"):
+            raise TypeError("vecc cannot be traced by jax.jit, jax.grad or jax.vmap")
+        return super().is_on_gpu(array)
+
     def adopt(self, array: Any, stream: int | None, writes: bool) -> Array:
         if writes:
             raise TypeError("a JAX array never changes, so it cannot be an output")
         return super().adopt(array, stream, writes)
 
     def convert(self, result: Array, like: Any) -> Any:
-        return sys.modules["jax"].numpy.from_dlpack(result)
+        jax = sys.modules["jax"]
+        with jax.enable_x64(True):  # Or it would cut 64-bit results down to 32.
+            return jax.numpy.from_dlpack(result)
 
 
 class CudaArrayInterface(Library):
@@ -159,7 +169,7 @@ class CudaArrayInterface(Library):
     def adopt(self, array: Any, stream: int | None, writes: bool) -> Array:
         interface = array.__cuda_array_interface__
         if interface.get("mask") is not None:
-            raise TypeError("vecc would ignore the mask of a masked array")
+            raise TypeError(_MASKED)
         if interface.get("stream") not in (None, stream):
             _native.synchronize_stream(interface["stream"])
         return _view(interface, np.dtype(interface["typestr"]), True, array)

@@ -60,8 +60,11 @@ class Function(_native.Function):
     def __reduce__(self) -> tuple[Any, ...]:
         return Module.__getitem__, (self._module, self._name)
 
-    def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        """Takes the calls that need more than the native code knows."""
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        result = self._call_directly(args, kwargs)
+        return self._call_through_libraries(args, kwargs) if result is None else result
+
+    def _call_through_libraries(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if len(args) != len(self._names) or not kwargs.keys() <= _OPTIONS.keys() - self._names:
             try:
                 bound = self.__signature__.bind(*args, **kwargs)
