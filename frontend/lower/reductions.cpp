@@ -158,7 +158,7 @@ Value Evaluator::fold(const Folding& folding, const Value& items) {
       return choose(context_, {has_items}, total, folding.identity);
     }
   }
-  return fold_prefix(folding, items, extent_on_this_path(context_, extent));
+  return fold_prefix(folding, items, end ? extent : extent_on_this_path(context_, extent));
 }
 
 Value Evaluator::fold_prefix(const Folding& folding, const Value& items, NodeId length) {

@@ -63,6 +63,17 @@ def test_arrays_stay_on_their_device(k, device):
     assert float(k.total(resident, axis=None)) == 15
 
 
+def test_host_arrays_stream_under_a_memory_limit(k, gpu):
+    x = np.ones(1 << 25)
+    vecc.set_memory_limit(128 << 20)
+    try:
+        assert k.total(x) == x.size
+        with pytest.raises(vecc.Error, match="out of device memory"):
+            vecc.to_device(x)
+    finally:
+        vecc.set_memory_limit(0)
+
+
 def test_exported_memory_outlives_its_array():
     exported = np.from_dlpack(vecc.to_device(np.arange(1 << 20), "cpu"))
     others = [vecc.to_device(np.zeros(1 << 20), "cpu") for _ in range(3)]

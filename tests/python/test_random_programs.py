@@ -14,6 +14,12 @@ SEEDS = range(*map(int, os.environ.get("VECC_SEEDS", "0:100").split(":")))
 COMMAND = Path(vecc.__file__).parents[4] / "bin" / "vecc"
 
 
+@pytest.fixture(autouse=True)
+def _no_budget_afterwards():
+    yield
+    vecc.set_launch_budget(0)
+
+
 def check(seed, device, load):
     random = Random(seed)
     program = Program(random)
@@ -21,6 +27,7 @@ def check(seed, device, load):
     function = load(program.source).f
     for _ in range(2):
         check_call(random, program, function, device)
+        vecc.set_launch_budget(1e-5, device)  # The second call is cut into short launches.
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -132,13 +132,14 @@ class DirectCall {
 
 }  // namespace
 
-nb::object call_directly(nb::handle self, const nb::tuple& args, const nb::dict& kwargs) {
+nb::object call_directly(nb::handle self, const nb::tuple& args, nb::handle kwargs) {
   if (args.size() != nb::cast<const PyFunction&>(self).prototype().inputs.size()) return nb::none();
   DirectCall call(self);
   for (const nb::handle object : args) {
     if (!call.add_argument(object)) return nb::none();
   }
-  for (const auto& [name, value] : kwargs) {
+  if (kwargs.is_none()) return call.run();
+  for (const auto& [name, value] : nb::borrow<nb::dict>(kwargs)) {
     if (!call.add_option(nb::cast<std::string_view>(name), value)) return nb::none();
   }
   return call.run();

@@ -50,10 +50,24 @@ std::vector<std::string> parameters(const PyFunction& self) {
   return names;
 }
 
+/// A slot, since a method would cost a small call a tenth of its time. Python code that it calls
+/// must not run under nanobind's frames, which a daemon thread cannot be unwound through.
+PyObject* call(PyObject* self, PyObject* args, PyObject* kwargs) {
+  static PyObject* const directly = PyUnicode_InternFromString("_call_directly");
+  static PyObject* const otherwise = PyUnicode_InternFromString("_call_through_libraries");
+  const std::array given{self, args, kwargs == nullptr ? Py_None : kwargs};
+  PyObject* result = PyObject_VectorcallMethod(directly, given.data(), given.size(), nullptr);
+  if (result != Py_None) return result;
+  Py_DECREF(result);
+  return PyObject_VectorcallMethod(otherwise, given.data(), given.size(), nullptr);
+}
+
 void bind_function(nb::module_& module) {
-  nb::class_<PyFunction>(module, "Function")
+  static const std::array slots{PyType_Slot{Py_tp_call, reinterpret_cast<void*>(call)},
+                                PyType_Slot{}};
+  nb::class_<PyFunction>(module, "Function", nb::type_slots(slots.data()))
       .def(nb::init<const PyFunction&>())
-      .def("_call_directly", call_directly)
+      .def("_call_directly", call_directly, nb::arg(), nb::arg().none())
       .def_prop_ro("_name", [](const PyFunction& self) { return self.prototype().name; })
       .def_prop_ro("_declaration",
                    [](const PyFunction& self) { return self.prototype().declaration; })
@@ -77,13 +91,28 @@ void bind_devices(nb::module_& module) {
         for (const Device device : Device::all()) names.push_back(device.name());
         return names;
       },
-      Waits());
+      Waits(), "The name of every GPU, and then \"cpu\".");
   module.def(
-      "synchronize", [](std::string_view device) { Device::named(device).synchronize(); }, Waits());
+      "synchronize", [](std::string_view device) { Device::named(device).synchronize(); }, Waits(),
+      "device"_a = "auto",
+      "Waits for all work on the device, and raises any fault that has not been reported.");
   module.def(
       "synchronize_stream",
       [](std::uintptr_t handle) { Stream(reinterpret_cast<CUstream_st*>(handle)).synchronize(); },
       Waits());
+  module.def(
+      "set_memory_limit",
+      [](std::int64_t bytes, std::string_view device) {
+        Device::named(device).set_memory_limit(bytes);
+      },
+      "bytes"_a, "device"_a = "auto", "Caps what vecc allocates on a GPU. 0 lifts the cap.");
+  module.def(
+      "set_launch_budget",
+      [](double seconds, std::string_view device) {
+        Device::named(device).set_launch_budget(seconds);
+      },
+      "seconds"_a, "device"_a = "auto",
+      "Cuts work on a GPU into launches of about this long. 0 turns that off.");
 }
 
 }  // namespace

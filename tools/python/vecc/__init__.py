@@ -8,7 +8,15 @@ array([2., 4., 6.], dtype=float32)
 from . import _array, _native
 from ._calls import to_device
 from ._module import Function, Module, compile, load
-from ._native import Array, CompileError, Error
+from ._native import (
+    Array,
+    CompileError,
+    Error,
+    devices,
+    set_launch_budget,
+    set_memory_limit,
+    synchronize,
+)
 
 __version__ = _native.version
 __all__ = [
@@ -20,19 +28,11 @@ __all__ = [
     "compile",
     "devices",
     "load",
+    "set_launch_budget",
+    "set_memory_limit",
     "synchronize",
     "to_device",
 ]
 
 _array.add_protocols(to_device)
 Array.__module__ = Error.__module__ = CompileError.__module__ = __name__
-
-
-def devices() -> list[str]:
-    """The name of every GPU, and then "cpu"."""
-    return _native.devices()
-
-
-def synchronize(device: str = "auto") -> None:
-    """Waits for all work on the device, and raises any fault that has not been reported."""
-    _native.synchronize(device)

@@ -60,11 +60,9 @@ class Function(_native.Function):
     def __reduce__(self) -> tuple[Any, ...]:
         return Module.__getitem__, (self._module, self._name)
 
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        result = self._call_directly(args, kwargs)
-        return self._call_through_libraries(args, kwargs) if result is None else result
-
-    def _call_through_libraries(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def _call_through_libraries(self, args: tuple[Any, ...], kwargs: dict[str, Any] | None) -> Any:
+        """The native code sends here the calls that it cannot make by itself."""
+        kwargs = kwargs or {}
         if len(args) != len(self._names) or not kwargs.keys() <= _OPTIONS.keys() - self._names:
             try:
                 bound = self.__signature__.bind(*args, **kwargs)
