@@ -53,7 +53,8 @@ Value integer_rounded_to_odd(Value x, DType type) {
   return select(equal(top, 0), x, (x & ~std::int64_t{0x7ff}) | sticky);
 }
 
-Value saturate(Value x, DType to) {
+Value saturate(const Machine& machine, Value x, DType to) {
+  if (const Value own = machine.saturate(x, to); own.exists()) return own;
   Builder& b = x.builder();
   const bool is_signed = is_signed_integer(to);
   const int bits = 8 * size_of(to);
@@ -95,7 +96,7 @@ Value convert(const Machine& machine, Value value, DType from, DType to) {
     return b.wrap(is_float(from) ? b.CreateFCmpUNE(value, zero) : b.CreateICmpNE(value, zero));
   }
   if (is_float(from))
-    return is_float(to) ? b.wrap(b.CreateFPCast(value, type)) : saturate(value, to);
+    return is_float(to) ? b.wrap(b.CreateFPCast(value, type)) : saturate(machine, value, to);
   if (!is_float(to)) return b.wrap(b.CreateIntCast(value, type, is_signed_integer(from)));
   return b.wrap(is_signed_integer(from) ? b.CreateSIToFP(value, type)
                                         : b.CreateUIToFP(value, type));

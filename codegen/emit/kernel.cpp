@@ -59,20 +59,11 @@ Value Kernel::dimension(int index) {
   return fixed == detail::any_length ? word(detail::ParameterLayout::dimension(index)) : i64(fixed);
 }
 
-std::optional<std::int64_t> Kernel::fixed_extent(int operand, int axis) const {
-  const detail::Extent& extent = signature.operands[operand].core[axis];
-  const bool open = std::ranges::any_of(extent.terms, [&](const detail::Extent::Term& term) {
-    return term.kind == detail::Extent::Kind::dimension &&
-           variant.dimensions[term.value] == detail::any_length;
-  });
-  return open ? std::nullopt : extent.evaluate(variant.dimensions);
-}
-
 Value Kernel::core_stride(int operand, int axis) {
   bool known = variant.operands[operand].packed;
   std::uint64_t stride = size_of(variant.operands[operand].stored);
   for (int later = axis + 1; later < std::ssize(signature.operands[operand].core); ++later) {
-    const auto length = fixed_extent(operand, later);
+    const auto length = fixed_extent(signature, variant, operand, later);
     known &= length.has_value();
     stride *= length.value_or(0);
   }

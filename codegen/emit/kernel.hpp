@@ -27,8 +27,6 @@ class Kernel : public Builder {
   Value address(Value word);
 
   Value dimension(int index);
-  /// The length of a core axis, if the signature or the variant fixes it.
-  [[nodiscard]] std::optional<std::int64_t> fixed_extent(int operand, int axis) const;
   Value core_stride(int operand, int axis);
   /// Whether the operand's access is `access`. Known now, unless the variant leaves it open.
   Value has_access(int operand, Access access);

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include <llvm/Analysis/VectorUtils.h>
+
 #include "runtime/interface/variant.hpp"
 
 namespace vecc::codegen {
@@ -21,9 +23,33 @@ llvm::Align wide_alignment(Kernel& k, const Place& place) {
       k.machine.wide_alignment(k, place.start, std::min(bytes, widest_access_bytes)));
 }
 
+Value rounded_down(Value address, int bytes) {
+  Builder& b = address.builder();
+  llvm::Type* index = b.module.getDataLayout().getIndexType(address.type());
+  return b.wrap(b.CreateIntrinsic(address.type(), llvm::Intrinsic::ptrmask,
+                                  {address, llvm::ConstantInt::getSigned(index, -bytes)}));
+}
+
 Value is_one_access(Kernel& k, const Place& place) {
   if (place.group.lanes == 1 || place.wide.known() == 0) return k.boolean(false);
   return place.wide & place.group.is_whole(k);
+}
+
+Values load_interleaved(Kernel& k, const Place& place, int length) {
+  const DType type = stored_type(k, place.operand);
+  const int count = place.group.lanes * length;
+  const int bytes = std::gcd(count * size_of(type), widest_access_bytes);
+  const Value all =
+      k.wrap(k.CreateAlignedLoad(k.memory_type_of(type, count), place.start,
+                                 llvm::Align(k.machine.wide_alignment(k, place.start, bytes))));
+  Values row;
+  for (int i = 0; i < length; ++i) {
+    row.push_back(place.group.lanes == 1
+                      ? all.lane(i)
+                      : k.wrap(k.CreateShuffleVector(
+                            all, llvm::createStrideMask(i, length, place.group.lanes))));
+  }
+  return row;
 }
 
 }  // namespace
@@ -74,6 +100,22 @@ Value load(Kernel& k, const Place& place) {
         return Values{k.wrap(k.CreateAlignedLoad(type, place.start, wide_alignment(k, place)))};
       },
       [&] { return Values{gather(k, place.operand, place.addresses(), k.boolean(true))}; })[0];
+}
+
+Value load_shifted(Kernel& k, const Place& place, std::int64_t shift, std::int64_t room) {
+  const int lanes = place.group.lanes;
+  const int size = size_of(stored_type(k, place.operand));
+  // Or LLVM would widen the last few loads into one that passes the end of the array.
+  const Value unaligned = rounded_down(place.start, size);
+  return for_each_lane({k.lane_numbers(lanes)}, [&](const Values& lane) {
+    const std::int64_t position = shift + *lane[0].known();
+    const std::int64_t group = position & -lanes;
+    if (group < 0 || group > room)
+      return gather(k, place.operand, unaligned + (position * size), k.boolean(true));
+    Place whole = place;
+    whole.start = place.start + (group * size);
+    return load(k, whole).lane(static_cast<int>(position - group));
+  });
 }
 
 void store(Kernel& k, const Place& place, Value value) {
@@ -174,8 +216,7 @@ Items locate_items(Kernel& k, Value index, int lanes) {
     place.start = k.address(base) + (offsets[operand] + along);
     if (variant.operands[operand].common) {
       // The mask changes nothing, but lets LLVM join adjacent loads.
-      place.start = k.wrap(k.CreateIntrinsic(place.start.type(), llvm::Intrinsic::ptrmask,
-                                             {k.address(base), k.i64(-widest_access_bytes)}));
+      place.start = rounded_down(k.address(base), widest_access_bytes);
     }
     if (variant.crosses_rows && (access == Access::strided || access == Access::dynamic)) {
       place.scattered = [&k, group, operand, along] {
@@ -190,17 +231,25 @@ Items locate_items(Kernel& k, Value index, int lanes) {
 void load_small_rows(Kernel& k, Items& items) {
   constexpr std::int64_t most_elements = 32;
   items.small_rows.resize(k.signature.input_count);
-  for (int input = 0; input < k.signature.input_count && k.signature.has_loops; ++input) {
-    const auto length =
-        k.signature.operands[input].core.size() == 1 ? k.fixed_extent(input, 0) : std::nullopt;
-    if (length.value_or(most_elements + 1) > most_elements ||
-        k.variant.operands[input].access == Access::staged)
-      continue;
+  for (int input = 0; input < k.signature.input_count; ++input) {
+    const Access access = k.variant.operands[input].access;
+    const bool pays =
+        access == Access::interleaved || (k.signature.has_loops && access != Access::staged);
+    if (!pays || k.signature.operands[input].core.size() != 1) continue;
+    const std::int64_t length = fixed_extent(k.signature, k.variant, input, 0).value_or(0);
+    if (length > most_elements) continue;
     Place place = items.places[input];
-    for (std::int64_t i = 0; i < *length; ++i) {
-      items.small_rows[input].push_back(load(k, place));
-      place.start = place.start + k.core_stride(input, 0);
-    }
+    items.small_rows[input] = k.choose(
+        access == Access::interleaved ? place.group.is_whole(k) : k.boolean(false),
+        [&] { return load_interleaved(k, place, static_cast<int>(length)); },
+        [&] {
+          Values row;
+          for (std::int64_t i = 0; i < length; ++i) {
+            row.push_back(load(k, place));
+            place.start = place.start + k.core_stride(input, 0);
+          }
+          return row;
+        });
   }
 }
 

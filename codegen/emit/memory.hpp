@@ -41,6 +41,9 @@ struct Place {
 
 /// Values are in their stored type, as memory holds them.
 Value load(Kernel& k, const Place& place);
+/// Loads the elements `shift` after those of a whole wide group, in a row that goes on for at least
+/// `room` more. It takes them from aligned groups, which the other loads of a stencil then share.
+Value load_shifted(Kernel& k, const Place& place, std::int64_t shift, std::int64_t room);
 void store(Kernel& k, const Place& place, Value value);
 /// Loads from an address for each lane. Lanes where `mask` fails touch nothing, and give zero.
 Value gather(Kernel& k, int operand, Value addresses, Value mask);

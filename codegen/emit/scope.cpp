@@ -6,6 +6,7 @@
 
 #include "codegen/emit/loops.hpp"
 #include "codegen/emit/operations.hpp"
+#include "frontend/ir/linear.hpp"
 
 namespace vecc::codegen {
 namespace {
@@ -247,16 +248,34 @@ Value Scope::compute_argument(int input, DType as) {
   return number.exists() ? select(is_number, number, element) : element;
 }
 
-bool Scope::is_run(NodeId position) const {
+Value Scope::shift_from_run(NodeId position) const {
   const auto is_scalar = [&](NodeId id) { return holds(id) && held(id).lanes() == 1; };
+  Value shift = k.i64(0);
   while (position != run_index_) {
     const ir::Node& node = k.graph[position];
-    if (node.op != Op::add && node.op != Op::subtract) return false;
+    if (node.op != Op::add && node.op != Op::subtract) return {};
     const bool on_left = is_scalar(node.operands[1]);
-    if (!on_left && (node.op != Op::add || !is_scalar(node.operands[0]))) return false;
+    if (!on_left && (node.op != Op::add || !is_scalar(node.operands[0]))) return {};
+    const Value term = held(node.operands[on_left ? 1 : 0]);
+    shift = node.op == Op::add ? shift + term : shift - term;
     position = node.operands[on_left ? 0 : 1];
   }
-  return true;
+  return shift;
+}
+
+/// For a load that is in range. Absent unless it is a constant way along a wide row from the run.
+Value Scope::load_neighbours(const ir::Node& node) {
+  const auto operand = static_cast<int>(node.payload);
+  if (!k.machine.is_gpu() || node.operands.size() != 1 || run_.lanes == 1 || run_.length.exists() ||
+      !run_index_ || node.operands[0] == run_index_ ||
+      items_.places[operand].wide.known().value_or(0) == 0)
+    return {};
+  const Value shift = shift_from_run(node.operands[0]);
+  const NodeId positions = without_clamp(k.graph, k.graph[*run_index_].operands[0]);
+  const ir::Linear room =
+      linear_form(k.graph, k.function.extents[operand][0]).minus(linear_form(k.graph, positions));
+  if (!shift.exists() || !shift.known() || !room.terms.empty() || room.overflowed) return {};
+  return load_shifted(k, *regular_place(operand, {&*run_index_, 1}), *shift.known(), room.constant);
 }
 
 Value Scope::core_stride(int operand, int axis) const {
@@ -267,9 +286,16 @@ Value Scope::core_stride(int operand, int axis) const {
 /// The place of the elements at `positions`, if the lanes differ in their item or along one axis.
 std::optional<Place> Scope::regular_place(int operand, Nodes positions) const {
   Place place = items_.places[operand];
+  Values constant_offsets;  // Added last, so that the loads of a stencil share the rest.
   for (int axis = 0; axis < std::ssize(positions); ++axis) {
-    const Value position = held(positions[axis]);
+    Value position = held(positions[axis]);
     const Value stride = core_stride(operand, axis);
+    if (const ir::Node& sum = k.graph[positions[axis]];
+        sum.op == Op::add && position.lanes() == 1 && holds(sum.operands[0]) &&
+        k.graph[sum.operands[1]].op == Op::constant) {
+      position = held(sum.operands[0]);
+      constant_offsets.push_back(stride * k.graph[sum.operands[1]].payload);
+    }
     if (positions[axis] == run_index_) {
       place.start = place.start + (stepping_.origin * stride);
       for (int i = 0; i < stepping_.steps; ++i)
@@ -281,12 +307,13 @@ std::optional<Place> Scope::regular_place(int operand, Nodes positions) const {
       place.start = place.start + (first * stride);
     }
     if (position.lanes() == 1) continue;
-    if (place.group.lanes > 1 || !is_run(positions[axis])) return std::nullopt;
+    if (place.group.lanes > 1 || !shift_from_run(positions[axis]).exists()) return std::nullopt;
     place.group = run_;
     place.stride = stride;
     const bool aligned = positions[axis] == run_index_ || !k.machine.is_gpu();
     if (!aligned || axis + 1 < std::ssize(positions)) place.wide = k.boolean(false);
   }
+  for (const Value offset : constant_offsets) place.start = place.start + offset;
   return place;
 }
 
@@ -307,6 +334,11 @@ Value Scope::compute_load(const ir::Node& node) {
   const std::int64_t known = positions[0].known().value_or(-1);
   if (known >= 0 && !items_.small_rows.empty() && known < std::ssize(items_.small_rows[operand])) {
     loaded = items_.small_rows[operand][known];
+  } else if (const Value neighbours = all_lanes_real && in_range.known().value_or(0) != 0
+                                          ? load_neighbours(node)
+                                          : Value();
+             neighbours.exists()) {
+    loaded = neighbours;
   } else if (const auto place =
                  all_lanes_real ? regular_place(operand, node.operands) : std::nullopt) {
     llvm::Type* type = k.memory_type_of(stored, place->group.lanes);

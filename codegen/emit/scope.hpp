@@ -82,7 +82,8 @@ class Scope {
   [[nodiscard]] Value held(NodeId id, std::size_t result = 0) const;
   [[nodiscard]] std::vector<NodeId> dependencies(NodeId id) const;
   [[nodiscard]] Arm study_arm(NodeId root) const;
-  [[nodiscard]] bool is_run(NodeId position) const;
+  /// How far a position is from the run's index, if that is the same in every lane.
+  [[nodiscard]] Value shift_from_run(NodeId position) const;
   [[nodiscard]] Value core_stride(int operand, int axis) const;
   [[nodiscard]] std::optional<Place> regular_place(int operand, Nodes positions) const;
 
@@ -90,6 +91,7 @@ class Scope {
   Value compute_select(const ir::Node& node);
   Value compute_argument(int input, DType as);
   Value compute_load(const ir::Node& node);
+  Value load_neighbours(const ir::Node& node);
 
   const Items& items_;
   const Scope* outer_ = nullptr;

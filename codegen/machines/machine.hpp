@@ -70,6 +70,8 @@ class Machine {
 
   /// The machine's own way to do a float operation that LLVM also has. Absent if LLVM's is as good.
   virtual Value shortcut(Builder&, ir::Op, const Values&, bool /*fast*/) const { return {}; }
+  /// Likewise for a cast from f32 or f64 to an integer type.
+  virtual Value saturate(Value, DType) const { return {}; }
   /// An operation from `rsqrt` to `tgamma`, or a float `remainder`, of f32 or f64 lanes.
   virtual Value math(Builder& b, ir::Op op, const Values& operands, bool fast) const = 0;
 };

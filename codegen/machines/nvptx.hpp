@@ -32,6 +32,7 @@ class Nvptx : public Machine {
   void fence_for_host(Builder& b) const override;
   int wide_alignment(Builder&, Value, int bytes) const override { return bytes; }
   Value shortcut(Builder& b, ir::Op op, const Values& operands, bool fast) const override;
+  Value saturate(Value x, DType to) const override;
   Value math(Builder& b, ir::Op op, const Values& operands, bool fast) const override;
 
  private:

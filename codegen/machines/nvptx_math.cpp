@@ -1,3 +1,4 @@
+#include <array>
 #include <numbers>
 
 #include <llvm/Analysis/VectorUtils.h>
@@ -112,6 +113,31 @@ Value Nvptx::shortcut(Builder& b, ir::Op op, const Values& operands, bool fast) 
   const Value reciprocal =
       for_each_lane({operands[1]}, [&](const Values& x) { return reciprocal_f64(b, x[0]); });
   return b.wrap(b.CreateFMul(operands[0], reciprocal));
+}
+
+/// The hardware saturates to 32 or 64 bits. It gives 0 for NaN only from f32 to 32 bits.
+Value Nvptx::saturate(Value x, DType to) const {
+  // By whether it is from f64, to 64 bits, and to a signed type.
+  constexpr std::array conversions{intrinsic::nvvm_f2ui_rz,  intrinsic::nvvm_f2i_rz,
+                                   intrinsic::nvvm_f2ull_rz, intrinsic::nvvm_f2ll_rz,
+                                   intrinsic::nvvm_d2ui_rz,  intrinsic::nvvm_d2i_rz,
+                                   intrinsic::nvvm_d2ull_rz, intrinsic::nvvm_d2ll_rz};
+  Builder& b = x.builder();
+  const int bits = 8 * size_of(to);
+  const bool is_signed = is_signed_integer(to);
+  const std::size_t width =
+      (x.type()->getScalarType()->isDoubleTy() ? 4 : 0) + (bits == 64 ? 2 : 0);
+  return for_each_lane({x}, [&](const Values& lane) {
+    Value whole =
+        b.wrap(b.CreateIntrinsic(conversions[width + (is_signed ? 1 : 0)], {}, {lane[0]}));
+    if (width > 0) whole = select(b.wrap(b.CreateFCmpUNO(lane[0], lane[0])), whole.like(0), whole);
+    if (bits >= 32) return whole;
+    const int highest = (1 << (is_signed ? bits - 1 : bits)) - 1;
+    return (is_signed
+                ? larger(smaller(whole, highest), -highest - 1)
+                : b.wrap(b.CreateBinaryIntrinsic(intrinsic::umin, whole, whole.like(highest))))
+        .resized(bits);
+  });
 }
 
 Value Nvptx::math(Builder& b, ir::Op op, const Values& operands, bool fast) const {

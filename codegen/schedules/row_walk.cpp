@@ -99,7 +99,7 @@ class Walk {
     if (indices_.size() == 1) {
       step.scope.bind_run(indices_[0], group, stepping);
     } else {
-      bind_element(step.scope, indices_, group.first.resized(64));
+      bind_element(step.scope, indices_, group.first);
     }
     const std::vector<NodeId> loads = step.scope.ready_loads(roots_);
     step.scope.bind(loads, k_.maybe(present, [&] { return step.scope.inner().values(loads); }));
@@ -183,12 +183,14 @@ Values with_narrow_positions(const Kernel& k, const Folds& folds, NodeId index, 
 }  // namespace
 
 void bind_element(Scope& scope, Nodes indices, Value position) {
+  const auto bits = static_cast<int>(position.type()->getScalarSizeInBits());
   for (std::size_t axis = indices.size(); axis-- > 1;) {
-    const Value extent = larger(scope.value(scope.k.graph[indices[axis]].operands[0]), 1);
-    scope.bind(indices[axis], {position % extent});
+    const Value extent =
+        larger(scope.value(scope.k.graph[indices[axis]].operands[0]), 1).resized(bits);
+    scope.bind(indices[axis], {(position % extent).resized(64)});
     position = position / extent;
   }
-  scope.bind(indices[0], {position});
+  scope.bind(indices[0], {position.resized(64)});
 }
 
 Values fold_share(Scope& scope, const Folds& folds, NodeId index, const RowShare& share,

@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 
 #include "frontend/ir/finish.hpp"
+#include "frontend/ir/linear.hpp"
+#include "frontend/ir/walk.hpp"
 #include "frontend/lower/evaluator.hpp"
 
 namespace vecc::frontend {
@@ -29,6 +31,34 @@ void add_to_store(Context& context, std::vector<ir::Store>& stores, int operand,
   store->values.push_back(output.element);
   if (can_fault(output.fault))
     store->fault = context.first_of(store->fault.value_or(no_fault), output.fault);
+}
+
+/// Whether a short result is reductions with work in common, as the components of a force have the
+/// distance. Side by side in one phase they do that once.
+bool has_reductions_to_join(Context& context, const Tensor& output) {
+  constexpr std::int64_t most_elements = 8;
+  const ir::Graph& graph = context.builder.graph();
+  const std::int64_t length =
+      output.rank() == 1 ? ir::integer_constant(graph, output.extents[0]).value_or(0) : 0;
+  if (length < 2 || length > most_elements || can_fault(output.fault)) return false;
+  const NodeId element = axis_indices(context, output.extents)[0];
+  const auto uses = [&](NodeId id, NodeId index) {
+    return std::ranges::count(graph.free_variables(id), index) > 0;
+  };
+  bool found = false;
+  ir::walk(graph, {output.element}, [&](NodeId id) {
+    if (graph[id].op != Op::fold || !uses(id, element)) return uses(id, element);
+    const ir::Fold fold = graph.fold(id);
+    if (uses(graph.length_of(id), element)) return false;
+    ir::walk(graph, {fold.step.begin(), fold.step.end()}, [&](NodeId part) {
+      if (uses(part, element)) return true;
+      found |= uses(part, fold.index) && is_float(graph[part].type) && graph[part].op != Op::load &&
+               graph[part].op != Op::cast;
+      return false;
+    });
+    return false;
+  });
+  return found;
 }
 
 }  // namespace
@@ -106,7 +136,12 @@ ir::Function Evaluator::lower_function(const Item& item, std::span<const DType> 
   signature.types.assign(types.begin(), types.end());
   const Value result = in_frame(item, signature.types, [&] {
     declare_operands(function);
-    return run_body();
+    Value outputs = run_body();
+    for (Tensor& output : outputs.leaves) {
+      if (!has_reductions_to_join(context_, output)) continue;
+      output = from_cells(context_, Value(output), to_cells(context_, Value(output))).leaves[0];
+    }
+    return outputs;
   });
   function.stores.emplace_back();
   if (can_fault(context_.flow.fault)) function.stores[0].fault = context_.flow.fault;

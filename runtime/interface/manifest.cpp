@@ -104,7 +104,7 @@ void check(const Variant& variant, const Signature& signature) {
     require(std::ranges::max(operand.cut_axis) < std::ssize(operand.core), "axis");
   for (const Variant::Operand& operand : variant.operands) {
     check(operand.stored);
-    require(operand.access <= Access::dynamic, "access");
+    require(operand.access <= Access::interleaved, "access");
   }
 }
 

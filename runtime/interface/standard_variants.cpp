@@ -116,7 +116,13 @@ class Collector {
     Variant flat = general;
     flat.rank = 1;
     add(flat, true);
-    if (has_core_operands(signature_)) return;
+    if (has_core_operands(signature_)) {
+      for (int input = 0; input < signature_.input_count; ++input) {
+        if (can_interleave(signature_, flat, input))
+          flat.operands[input] = {Access::interleaved, flat.operands[input].stored, true};
+      }
+      return add(flat, true);
+    }
     if (tuning_.gpu && signature_.cost > costliest_light_body) {
       // A heavy body has no registers or instructions to spare for choosing its accesses.
       for (Variant::Operand& operand : flat.operands) operand.access = Access::wide;

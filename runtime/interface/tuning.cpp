@@ -17,6 +17,18 @@ bool is_ordered(const Signature& signature) {
   return std::ranges::any_of(signature.phases, &Signature::Phase::ordered);
 }
 
+/// Whether the loops at each position of a row have short constant lengths, and so unroll.
+bool has_only_windows(const Signature& signature, const Variant& variant) {
+  if (variant.schedule != Schedule::rows || !signature.loops_are_counted ||
+      !signature.running.empty())
+    return false;
+  const auto varies = [](const Extent& factor) { return !factor.evaluate({}); };
+  return std::ranges::all_of(signature.rounds, [&](const std::vector<Extent>& factors) {
+    return std::ranges::count_if(factors, varies) == 1 &&
+           product_of(factors, {}, 1) <= max_partial_elements;
+  });
+}
+
 int affordable_copies(const Signature& signature, const Tuning& tuning) {
   return floor_power_of_two(tuning.unrolled_cost / std::max(signature.cost, 1));
 }
@@ -24,7 +36,8 @@ int affordable_copies(const Signature& signature, const Tuning& tuning) {
 /// Left alone, the assembler spends registers that more threads would use better.
 int register_limit(const Signature& signature, const Variant& variant, const Tuning& tuning) {
   if (!tuning.gpu || !needs_team(signature) || signature.has_loops ||
-      signature.cost > costliest_light_body)
+      signature.cost > costliest_light_body ||
+      std::ranges::any_of(variant.operands, &Variant::Operand::common))
     return 0;
   if (carries(signature, variant))
     return variant.one_round && largest_state(signature, variant) <= 2 ? 128 : 0;
@@ -107,7 +120,7 @@ int widest_lanes(const Signature& signature, const Variant& variant, const Tunin
     return std::min(tuning.vector_bytes / std::min(largest, 4), max_partial_elements);
   }
   // The lanes of a thread would all wait for its longest loop.
-  if (signature.has_loops && !variant.spreads) return 1;
+  if (signature.has_loops && !variant.spreads && !has_only_windows(signature, variant)) return 1;
   int most = affordable_copies(signature, tuning);
   if (lanes_are_items && carries(signature, variant))
     most = std::min(most, signature.serial ? 4 : 2);
@@ -133,7 +146,9 @@ int staged_bytes(const Signature& signature, const Variant& variant) {
 int best_groups(const Signature& signature, const Variant& variant, const Tuning& tuning) {
   int bytes = 0;
   for (int i = 0; i < signature.input_count; ++i) {
-    if (is_streamed(signature, variant, i)) bytes += size_of(variant.operands[i].stored);
+    const bool is_row = variant.operands[i].access == Access::interleaved;
+    const auto count = is_row ? static_cast<int>(*fixed_extent(signature, variant, i, 0)) : 1;
+    if (is_streamed(signature, variant, i)) bytes += count * size_of(variant.operands[i].stored);
   }
   bytes = std::max(bytes, 1) * variant.lanes;
 
@@ -166,6 +181,10 @@ int best_groups(const Signature& signature, const Variant& variant, const Tuning
   } else if (variant.schedule == Schedule::map) {
     most = std::min(most, variant.lanes == 1 ? 8 : 4);
   } else if (variant.schedule == Schedule::rows) {
+    // Each element of a stencil has several loads in flight.
+    if (tuning.gpu && variant.lanes == 1 && signature.phases.empty() && signature.running.empty() &&
+        std::ranges::any_of(signature.inputs(), &Signature::Operand::gathered))
+      most = std::min(most, 4);
     if (tuning.gpu || is_ordered(signature) || carries(signature, variant))
       most = std::min(most,
                       (carries(signature, variant) ? 2 : 1) * max_partial_elements / variant.lanes);

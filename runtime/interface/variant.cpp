@@ -27,7 +27,8 @@ const char* name_of(Schedule schedule) {
 }
 
 const char* name_of(Access access) {
-  constexpr std::array names{"strided", "wide", "value", "repeat", "staged", "dynamic"};
+  constexpr std::array names{"strided", "wide",    "value",      "repeat",
+                             "staged",  "dynamic", "interleaved"};
   return names.at(static_cast<std::size_t>(access));
 }
 
@@ -143,6 +144,23 @@ int state_values(const Signature& signature, const Variant& variant) {
   std::size_t count = 0;
   for (const Signature::Phase& phase : phases_of(signature, variant)) count += phase.state.size();
   return static_cast<int>(count);
+}
+
+std::optional<std::int64_t> fixed_extent(const Signature& signature, const Variant& variant,
+                                         int operand, int axis) {
+  const Extent& extent = signature.operands[operand].core[axis];
+  const bool open = std::ranges::any_of(extent.terms, [&](const Extent::Term& term) {
+    return term.kind == Extent::Kind::dimension && variant.dimensions[term.value] == any_length;
+  });
+  return open ? std::nullopt : extent.evaluate(variant.dimensions);
+}
+
+bool can_interleave(const Signature& signature, const Variant& variant, int operand) {
+  constexpr std::int64_t longest = 8;
+  if (variant.schedule != Schedule::map || signature.operands[operand].core.size() != 1)
+    return false;
+  const std::int64_t length = fixed_extent(signature, variant, operand, 0).value_or(0);
+  return length >= 2 && length <= longest;
 }
 
 bool needs_team(const Signature& signature) {

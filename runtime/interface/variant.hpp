@@ -20,12 +20,13 @@ enum class Schedule : std::uint8_t {
 
 /// How the lanes of one group reach an operand. The numbers are part of the kernel interface.
 enum class Access : std::uint8_t {
-  strided,  ///< One access a lane. Right for every array.
-  wide,     ///< One aligned access for all lanes.
-  value,    ///< A number in the parameters.
-  repeat,   ///< All lanes share one element.
-  staged,   ///< Through shared memory: turned if the schedule is transposed, else as it lies.
-  dynamic,  ///< The parameters say which of strided, wide, value and staged it is.
+  strided,      ///< One access a lane. Right for every array.
+  wide,         ///< One aligned access for all lanes.
+  value,        ///< A number in the parameters.
+  repeat,       ///< All lanes share one element.
+  staged,       ///< Through shared memory: turned if the schedule is transposed, else as it lies.
+  dynamic,      ///< The parameters say which of strided, wide, value and staged it is.
+  interleaved,  ///< In a map, the short rows of a whole group follow each other, and are aligned.
 };
 
 /// A row that is split among blocks is written by a later launch than the one that reduces it.
@@ -120,6 +121,12 @@ int passes(const Signature& signature, const Variant& variant);
 int largest_state(const Signature& signature, const Variant& variant);
 /// The values in all of their states.
 int state_values(const Signature& signature, const Variant& variant);
+
+/// The length of an operand's core axis, if the variant knows it.
+std::optional<std::int64_t> fixed_extent(const Signature& signature, const Variant& variant,
+                                         int operand, int axis);
+/// Whether a map has so few elements of an input for each item that it could load all at once.
+bool can_interleave(const Signature& signature, const Variant& variant, int operand);
 
 /// Whether the function needs a team: it has a phase or an array result.
 bool needs_team(const Signature& signature);

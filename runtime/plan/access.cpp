@@ -1,6 +1,7 @@
 #include "runtime/plan/access.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "runtime/plan/team.hpp"
 
@@ -62,6 +63,19 @@ bool is_aligned(const Job& job, const Variant& variant, int index, const Tuning&
   return true;
 }
 
+bool is_interleaved(const Job& job, const Variant& variant, int index, const Tuning& tuning) {
+  const Job::Operand& operand = job.operands[index];
+  if (!can_interleave(*job.signature, variant, index) || !is_packed(operand)) return false;
+  const std::int64_t row = operand.elements() * size_of(operand.stored);
+  const std::int64_t alignment = tuning.gpu ? std::gcd(variant.lanes * row, max_alignment) : 1;
+  const auto keeps_alignment = [&](const Job::Axis& axis) {
+    return axis.strides[index] % alignment == 0;
+  };
+  return job.axes[0].strides[index] == row &&
+         (first_address(operand) - (skew_of(job, variant, tuning) * row)) % alignment == 0 &&
+         std::ranges::all_of(std::span(job.axes).subspan(1), keeps_alignment);
+}
+
 }  // namespace
 
 std::int64_t skew_of(const Job& job, const Variant& variant, const Tuning& tuning) {
@@ -90,6 +104,8 @@ Access best_access(const Job& job, const Variant& variant, int index, const Tuni
     return Access::strided;
   } else if (stride == 0 && is_input) {
     return Access::repeat;
+  } else if (is_interleaved(job, variant, index, tuning)) {
+    return Access::interleaved;
   }
   const bool wide = stride == size_of(operand.stored) && is_aligned(job, variant, index, tuning);
   return wide ? Access::wide : Access::strided;

@@ -74,7 +74,8 @@ std::vector<std::uint64_t> parameters(const Job& job, const Variant& variant,
     const Job::Operand& operand = job.operands[i];
     const Access access = best_access(job, variant, i, tuning);
     set(layout.base(i), operand.offset);
-    set(layout.access(i), access == Access::repeat ? Access::strided : access);
+    const bool only_when_compiled = access == Access::repeat || access == Access::interleaved;
+    set(layout.access(i), only_when_compiled ? Access::strided : access);
     for (int axis = 0; axis < std::ssize(operand.core_strides); ++axis) {
       set(layout.core_stride(i, axis), operand.core_strides[axis]);
     }

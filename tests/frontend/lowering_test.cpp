@@ -54,6 +54,15 @@ TEST(Lowering, SharesOnePassAndOneLoadAmongIndependentReductions) {
   EXPECT_EQ(count_ops(function, Op::load), 1);
 }
 
+TEST(Lowering, SharesOnePassAmongTheComponentsOfAForce) {
+  const ir::Function function = lower(
+      "fn f(p: f32[3], q: f32[k, 3]) -> f32[3] = "
+      "sum((q[j] - p) * rsqrt(sum((q[j] - p) ** 2)) for j in 0..k);");
+  ASSERT_EQ(function.phases.size(), 1U);
+  EXPECT_EQ(function.phases[0].folds.size(), 3U);
+  EXPECT_EQ(count_ops(function, Op::rsqrt), 1);
+}
+
 TEST(Lowering, SharesSoftmaxsElementBetweenItsPhaseAndItsStore) {
   const ir::Function function =
       lower("fn f(x: f32[n]) -> f32[n] { let e = exp(x - max(x)); e / sum(e) }");

@@ -68,8 +68,8 @@ TEST(Program, LetsItemsShadowBuiltinsWithoutChangingThePrelude) {
   const ir::Function function = lower(
       "fn exp(x: f32) -> f32 = x;\nfn sum(x: f32) -> f32 = x;\n"
       "fn f(x: f32[n]) -> f32 = sum(exp(logsumexp(x)));");
-  EXPECT_EQ(count_ops(function, ir::Op::exp), 1);
-  EXPECT_EQ(function.phases.size(), 2U);
+  EXPECT_EQ(count_ops(function, ir::Op::exp), 2);  // For a step, and for a merge.
+  EXPECT_EQ(function.phases.size(), 1U);
 }
 
 TEST(Source, MayBeEmpty) { EXPECT_TRUE(Program("# Nothing.", "test.vec").prototypes().empty()); }

@@ -46,6 +46,28 @@ class Maps : public OnTarget {
   }
 };
 
+TEST_P(Maps, ReadShortRowsFromAnyAddress) {
+  const Function weigh =
+      compile("fn weigh<T: number>(p: T[3]) -> T = T(p[0] + 2 * p[1] + 3 * p[2]);",
+              {DType::u8, DType::f32, DType::f64})["weigh"];
+  Random random(11);
+  for (const DType type : {DType::u8, DType::f32, DType::f64}) {
+    for (const std::int64_t n : {1, 17, 4099}) {
+      for (const auto& [in, out] : {std::pair(0, 0), {3, 1}, {1, 0}, {0, 3}}) {
+        const Exacts all = values_of(random_array(random, DType::u8, {(3 * n) + in}, 0, 40));
+        const AnyArray rows = array_of(type, all).copy_to(device()).restride({n, 3}, {3, 1}, in);
+        const AnyArray sums =
+            array_of(type, Exacts(n + out, 255)).copy_to(device()).slice(0, out, n + out);
+        call(weigh, {rows}, {.out = {sums}});
+        Exacts want;
+        for (auto p = all.begin() + in; p != all.end(); p += 3)
+          want.push_back(p[0] + (2 * p[1]) + (3 * p[2]));
+        EXPECT_TRUE(near(values_of(sums), want)) << name_of(type) << ' ' << n << ' ' << in;
+      }
+    }
+  }
+}
+
 TEST_P(Maps, CoverEveryLengthAndAlignment) {
   const Function function = mix();
   Random random(1);

@@ -41,6 +41,38 @@ TEST_P(Teams, StatisticsFarFromZero) {
        2e-5, 1000, 1001});
 }
 
+TEST_P(Teams, LogSumExp) {
+  check_shapes({compile("fn f(x: f32[n]) -> f32 = logsumexp(x);")["f"], DType::f32,
+                [](Row row, auto& want) {
+                  Exact powers = 0;
+                  for (const Exact x : row) powers += std::exp(x);
+                  want[0].push_back(std::log(powers));
+                },
+                1e-6, 90, 120});
+}
+
+TEST_P(Teams, LogSumExpOfSlowlyRisingValues) {
+  const Function ramp =
+      compile("fn f(n: i64) -> f32 = logsumexp(f32(i) * 1e-6 for i in 0..n) - log(f32(n));")["f"];
+  EXPECT_TRUE(near(values_of(call(ramp, {1'000'000})[0]), {std::log(std::expm1(1.0L))}, 1e-5));
+}
+
+TEST_P(Teams, MovingWindow) {
+  const Function window = compile(
+      "fn f(x: f32[n]) -> f32[n - 12] = "
+      "[sum(x[i + j] * j for j in 0..13) for i in 0..n - 12];")["f"];
+  Random random(13);
+  for (const std::int64_t n : {12, 13, 16, 19, 20, 4096, 20'011}) {
+    const AnyArray x = random_array(random, DType::f32, {n}, 0.5, 2);
+    const Exacts xs = values_of(x);
+    Exacts want(n - 12);
+    for (std::size_t i = 0; i < want.size(); ++i) {
+      for (std::size_t j = 0; j < 13; ++j) want[i] += xs[i + j] * j;
+    }
+    EXPECT_TRUE(near(values_of(call_poisoned(window, {x}, {})[0]), want, 4e-6)) << n;
+  }
+}
+
 TEST_P(Teams, Softmax) { check_shapes(softmax()); }
 
 TEST_P(Teams, SoftmaxOfMoreHalvesThanAHalfCanCount) {
