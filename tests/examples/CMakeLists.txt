@@ -16,7 +16,7 @@ if(TARGET cub_benchmark AND TARGET cudart_kernels)
   # Naming a system folder again would put it before the C++ library's.
   set(includes "$<FILTER:${includes},EXCLUDE,^/usr/include$>")
   add_custom_command(OUTPUT "${object}"
-    COMMAND "${VECC_NVCC}" -std=c++20 "-arch=${VECC_CUB_ARCH}" -Werror=all-warnings
+    COMMAND "${VECC_NVCC}" -std=c++20 "-arch=${VECC_BENCH_ARCH}" -Werror=all-warnings
             "-I$<JOIN:${includes},;-I>" -MD -MF "${object}.d"
             -c "${CMAKE_CURRENT_SOURCE_DIR}/thrust_test.cu" -o "${object}"
     DEPENDS thrust_test.cu cudart_kernels DEPFILE "${object}.d" COMMAND_EXPAND_LISTS VERBATIM)

@@ -3,8 +3,9 @@
 
 All start and compile at once. Then they take turns, row by row, so each is timed with the device
 and its memory to itself. The Python peers come from this interpreter's environment; one that is
-missing or fails is reported and the rest go on. Among --peers, "array" and "tensor" are vecc's own
-Python package, and get rows of their own. The cpu rows need --device cpu.
+missing or fails is reported and the rest go on. Among --peers, "tuned" is torch.compile's
+max-autotune mode. "module", "command", "array" and "tensor" are vecc's other interfaces, and get
+rows of their own. The cpu rows need --device cpu.
 The status is 1 if vecc fails or is wrong.
 """
 
@@ -13,13 +14,15 @@ import json
 import sys
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 
 import options
 from contenders import PEERS, Contender, Settings, copy_rate, started
+from jobs import JOBS, SIZES
 from report import Row, Target, failures, heading, target_for
-from workloads import FROM_PYTHON, FULL_LENGTH, WORKLOADS, Workload, load_workloads
+from workloads import FULL_LENGTH, INTERFACES, WORKLOADS, Workload, load_workloads, save_workloads
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -29,7 +32,7 @@ def make_parser() -> argparse.ArgumentParser:
         "rows",
         nargs="*",
         default=["*"],
-        help="names, patterns like 'row_*', maps, reductions, scans, small, host or cpu",
+        help="names, patterns like 'row_*', maps, reductions, scans, small, jobs, host or cpu",
     )
     add("--max-length", type=int, default=FULL_LENGTH, help="shorten every axis, for a trial")
     return parser
@@ -52,24 +55,17 @@ def time_rows(
     for workload in workloads:
         ours = vecc.time(workload)
         theirs = {peer.name: peer.time(workload) for peer in peers}
-        from_python = {name: theirs.pop(name, {}) for name in FROM_PYTHON}
-        yield Row(workload.name, workload.title, target_for(workload, theirs), ours, theirs, limit)
-        for kind, reply in from_python.items():
+        others = {name: theirs.pop(name, {}) for name in INTERFACES}
+        row = Row(workload, "vecc", target_for(workload, theirs), ours, theirs, limit)
+        yield row
+        for interface, reply in others.items():
             if reply:
-                target = Target(workload.python_target if kind == "array" else 1)
-                rivals = {name: {} if name == "cub" else each for name, each in theirs.items()}
-                title = f"{workload.title}, from Python"
-                yield Row(
-                    f"{workload.name}/{kind}",
-                    title,
-                    target,
-                    {"bytes": ours.get("bytes", 0)} | reply,
-                    rivals,
-                    limit,
-                )
+                yield row.through(interface, reply)
         if workload.fast:
-            name, title = f"{workload.name}_default", f"{workload.title}, no @fast"
-            yield Row(name, title, Target(), vecc.time(workload, "_default"), theirs, limit)
+            plain = replace(
+                workload, name=f"{workload.name}_default", title=f"{workload.title}, no @fast"
+            )
+            yield Row(plain, "vecc", Target(), vecc.time(workload, "_default"), theirs, limit)
 
 
 def compare(
@@ -83,11 +79,12 @@ def compare(
     rows: list[Row] = []
     needed = [name for name in peer_names if any(each.suits(name) for each in workloads)]
     work = {"vecc": [copy, *workloads]} | dict.fromkeys(needed, workloads)
+    save_workloads(settings.workloads, work["vecc"])
     with started(work, settings) as (running, versions):
         vecc, *peers = running.values()
         ready = time.monotonic()
         limit = copy_rate(vecc, copy)
-        print(heading([name for name in needed if name not in FROM_PYTHON], limit), flush=True)
+        print(heading([name for name in needed if name not in INTERFACES], limit), flush=True)
         for row in time_rows(workloads, vecc, peers, limit):
             rows.append(row)
             print(row.as_line(), flush=True)
@@ -103,6 +100,8 @@ def main() -> int:
     parser = make_parser()
     given = parser.parse_args()
     known = {each.name: each for each in load_workloads(WORKLOADS, given.max_length)}
+    jobs = [job.workload(size).shortened(given.max_length) for job in JOBS for size in SIZES]
+    known |= {each.name: each for each in jobs}
     copy = known.pop("copy")
     try:
         able = [each for each in known.values() if given.device == "cpu" or each.group != "cpu"]
@@ -110,7 +109,7 @@ def main() -> int:
         peers = options.choose_peers(given, PEERS)
     except ValueError as error:
         parser.error(str(error))
-    with options.settings(given, WORKLOADS, given.max_length) as settings:
+    with options.settings(given, given.max_length) as settings:
         rows = compare(workloads, copy, peers, settings, given.json)
     return int(any("error" in row.vecc for row in rows))
 

@@ -14,16 +14,18 @@ from workloads import Workload
 PYTHON_PEERS = {
     "torch": "peers.torch_peer:Eager",
     "compile": "peers.torch_peer:Compiled",
+    "tuned": "peers.torch_peer:Tuned",
     "jax": "peers.jax_peer:Jax",
     "cupy": "peers.cupy_peer:Cupy",
     "numba": "peers.numba_peer:Numba",
     "numexpr": "peers.cpu_peers:Numexpr",
     "parallel": "peers.cpu_peers:Parallel",
+    "command": "peers.command_peer:Command",
     "array": "peers.vecc_peer:WithArrays",
     "tensor": "peers.vecc_peer:WithTensors",
 }
-PEERS = ["cub", *PYTHON_PEERS]
-CORES_A_PROCESS = {"compile": 2, "jax": 4}
+PEERS = ["cub", "module", *PYTHON_PEERS]
+CORES_A_PROCESS = {"compile": 3, "tuned": 2, "jax": 4}
 """The peers that compile for each shape, and so are given several processes."""
 LAST_COMPILE_SECONDS = 10
 """How long before the start timeout a peer stops taking up more to prepare."""
@@ -54,7 +56,7 @@ class Contender:
         wanted = _cores() // CORES_A_PROCESS[name] if name in CORES_A_PROCESS else 1
         count = max(1, min(wanted, len(workloads)))
         self._shard_of = {workload.name: i % count for i, workload in enumerate(workloads)}
-        to_prepare = [] if name == "vecc" else workloads
+        to_prepare = [] if name in ("vecc", "module") else workloads
         self._processes = [_start(name, i, to_prepare[i::count], settings) for i in range(count)]
 
     def await_start(self) -> Reply:
@@ -130,18 +132,21 @@ def _cores() -> int:
 
 def _start(name: str, shard: int, to_prepare: list[Workload], settings: Settings) -> Process:
     log = settings.logs / f"{name}-{shard}.log"
-    return Process(_command(name, to_prepare, settings), SHARING | dict(os.environ), log)
+    path = {"PATH": os.pathsep.join([str(settings.programs), *os.get_exec_path()])}
+    return Process(_command(name, to_prepare, settings), SHARING | dict(os.environ) | path, log)
 
 
 def _command(name: str, to_prepare: list[Workload], settings: Settings) -> list[str]:
     if name == "cub":
         return [str(settings.programs / "cub_bench")]
     names = [workload.name for workload in to_prepare]
-    if name == "vecc":
+    if name in ("vecc", "module"):
+        built = settings.programs.parent / "share/vecc/bench_module/workloads.ptx"
+        module = built if name == "module" else settings.module
         options = [f"--device={settings.device}", f"--max-length={settings.max_length}"]
         options.append(f"--workloads={settings.workloads}")
-        if settings.module:
-            options.append(f"--module={settings.module}")
+        if module:
+            options.append(f"--module={module}")
         return [str(settings.programs / "vecc_bench"), "--serve", *options, *names]
     worker = [sys.executable, str(Path(__file__).with_name("worker.py"))]
     seconds = settings.start_timeout - LAST_COMPILE_SECONDS

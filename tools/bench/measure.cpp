@@ -67,9 +67,14 @@ Measurement time_copy(const AnyArray& source) {
           2 * source.size() * size_of(source.type()), "the device's own copy"};
 }
 
+/// A job calls the function of its own name. The Python tests check those, against NumPy.
+Operation operation_for(const Workload& workload) {
+  if (workload.group != "jobs") return operation_named(workload.operation);
+  return {workload.operation, workload.operation, nullptr, as_they_are};
+}
+
 Function function_for(const Module& module, const Workload& workload) {
-  const Operation& operation = operation_named(workload.operation);
-  return module[std::string(operation.function) + (workload.fast ? "_fast" : "")];
+  return module[std::string(operation_for(workload).function) + (workload.fast ? "_fast" : "")];
 }
 
 Options options_for(const Workload& workload, Device device) {
@@ -102,7 +107,8 @@ Measurement time_allocating_call(const Function& function, const std::vector<Arg
 
 std::string first_mistake(const Workload& workload, const Inputs& inputs,
                           const std::vector<AnyArray>& results) {
-  const Operation& operation = operation_named(workload.operation);
+  const Operation operation = operation_for(workload);
+  if (operation.reference == nullptr) return {};
   const std::vector<double> first = operation.reference(inputs, workload.axis, 0);
   const std::int64_t item_size = std::ssize(first) / std::ssize(results);
   const std::int64_t items = results.front().size() / item_size;
@@ -132,8 +138,10 @@ AnyArray cut_into_rows(Inputs& inputs, const std::string& law, std::int64_t tota
 Measurement time_call(const Function& function, const std::vector<Argument>& arguments,
                       Options& options, Place::Memory results_in, bool brief) {
   const Device device = *options.device;
-  for (const Explanation::Result& result : function.explain(arguments, options).results) {
-    options.out.push_back(poisoned_array(result.type, result.shape, {device, results_in}));
+  if (options.out.empty()) {
+    for (const Explanation::Result& result : function.explain(arguments, options).results) {
+      options.out.push_back(poisoned_array(result.type, result.shape, {device, results_in}));
+    }
   }
   Measurement measurement = planned(function.explain(arguments, options));
   measurement.seconds =
@@ -146,16 +154,19 @@ Measurement measure(const Module& module, const Workload& workload, Device devic
   const Place place{device,
                     workload.group == "host" ? Place::Memory::pageable : Place::Memory::device};
   Inputs inputs;
-  for (const Dims& shape : workload.shapes) {
-    inputs.emplace_back(workload.type, shape, workload.range, inputs.size(), place);
+  for (const Input& input : workload.inputs) {
+    inputs.emplace_back(input.type, input.shape, input.range, inputs.size(), place);
   }
   if (workload.operation == "copy") return time_copy(inputs.front().array());
   const Function function = function_for(module, workload);
-  const std::vector<Argument> arguments = operation_named(workload.operation).arguments(inputs);
+  const std::vector<Argument> arguments = operation_for(workload).arguments(inputs);
   Options options = options_for(workload, device);
   if (!workload.rows.empty()) {
     const AnyArray& x = inputs.front().array();
     options.offsets = cut_into_rows(inputs, workload.rows, x.size(), x.device());
+  }
+  for (std::size_t i = 0; workload.in_place && i + 1 < inputs.size(); ++i) {
+    options.out.push_back(inputs[i].array());
   }
   Measurement measurement =
       workload.allocates ? time_allocating_call(function, arguments, options)
@@ -175,11 +186,11 @@ Measurement measure(const Module& module, const Workload& workload, Device devic
 
 void prepare(const Module& module, const Workload& workload, Device device) {
   // Planning reads no elements, so many processes can do this at once without filling the device.
-  const AnyArray stand_in = AnyArray::empty(workload.type, {1024}, device);
+  const AnyArray stand_in = AnyArray::empty(DType::f64, {1024}, device);
   std::vector<Argument> arguments;
-  arguments.reserve(workload.shapes.size());
-  for (const Dims& shape : workload.shapes) {
-    arguments.emplace_back(AnyArray::wrap(stand_in.address(), workload.type, shape, {}, device));
+  arguments.reserve(workload.inputs.size());
+  for (const Input& input : workload.inputs) {
+    arguments.emplace_back(AnyArray::wrap(stand_in.address(), input.type, input.shape, {}, device));
   }
   std::ignore = function_for(module, workload).explain(arguments, options_for(workload, device));
 }

@@ -22,7 +22,8 @@ struct Measurement {
 /// inputs for vectors that are cut in the same way.
 AnyArray cut_into_rows(Inputs& inputs, const std::string& law, std::int64_t total, Device device);
 
-/// Times a call on `options.device`. Its results are left in `options.out`, in `results_in` memory.
+/// Times a call on `options.device`. Its results are left in `options.out`; if that is empty, they
+/// are made in `results_in` memory.
 Measurement time_call(const Function& function, const std::vector<Argument>& arguments,
                       Options& options, Place::Memory results_in, bool brief);
 

@@ -194,12 +194,6 @@ Values bucket(const Inputs& in, int axis, std::int64_t item) {
   return {last_state(Line::up_to(in[0], axis, item), step)};
 }
 
-std::vector<Argument> as_they_are(const Inputs& in) {
-  std::vector<Argument> arguments;
-  for (const RandomArray& input : in) arguments.emplace_back(input.array());
-  return arguments;
-}
-
 std::vector<Argument> second_transposed(const Inputs& in) {
   return {in[0].array(), in[1].array().transpose()};
 }
@@ -234,6 +228,12 @@ constexpr std::array operations{
     Operation{"bucket", "bucket", bucket, with_capacity}};
 
 }  // namespace
+
+std::vector<Argument> as_they_are(const Inputs& in) {
+  std::vector<Argument> arguments;
+  for (const RandomArray& input : in) arguments.emplace_back(input.array());
+  return arguments;
+}
 
 const Operation& operation_named(std::string_view name) {
   const auto* found = std::ranges::find(operations, name, &Operation::name);

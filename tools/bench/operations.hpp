@@ -22,6 +22,8 @@ struct Operation {
   std::vector<Argument> (*arguments)(const Inputs& inputs);
 };
 
+std::vector<Argument> as_they_are(const Inputs& in);
+
 /// Throws Error if there is none.
 const Operation& operation_named(std::string_view name);
 

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from contenders import Settings
-from workloads import CPU_ONLY, FROM_PYTHON
+from workloads import CPU_ONLY
 
-CPU_PEERS = ["torch", "compile", "jax", *CPU_ONLY, *FROM_PYTHON]
+CPU_PEERS = ["torch", "compile", "jax", *CPU_ONLY, "command", "array", "tensor"]
 
 
 def make_parser(
@@ -60,7 +60,7 @@ def choose_peers(given: argparse.Namespace, known: list[str]) -> list[str]:
 
 
 @contextlib.contextmanager
-def settings(given: argparse.Namespace, workloads: Path, max_length: int) -> Iterator[Settings]:
+def settings(given: argparse.Namespace, max_length: int) -> Iterator[Settings]:
     if not (given.programs / "vecc_bench").exists():
         sys.exit(f"there is no vecc_bench in {given.programs}; use tools/dev")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # So that the workers are stopped too.
@@ -70,7 +70,7 @@ def settings(given: argparse.Namespace, workloads: Path, max_length: int) -> Ite
         yield Settings(
             programs=given.programs,
             logs=logs,
-            workloads=workloads,
+            workloads=Path(scratch, "workloads.json"),
             module=given.module,
             device=given.device,
             max_length=max_length,

@@ -2,47 +2,27 @@
 """Draws the JSON of sweep.py as an SVG. It needs matplotlib, and neither vecc nor a GPU."""
 
 import argparse
-import io
-import re
 from pathlib import Path
 from typing import Any
 
-import matplotlib as mpl
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from charts import AMBER, BLUE, GREEN, INK, PURPLE, RED, save_chart
 from sweep_points import Point
 from sweep_results import GOOD, POOR, Results
 
-# The background is transparent, so every colour has to show on white and on black.
-INK = "#7a828c"
 CONTENDERS = {
-    "vecc": ("vecc", "#2f81f7"),
-    "torch": ("PyTorch", "#d98a00"),
-    "compile": ("torch.compile", "#e5534b"),
-    "jax": ("JAX", "#b067e0"),
-    "cupy": ("CuPy", "#1fa37a"),
+    "vecc": ("vecc", BLUE),
+    "torch": ("PyTorch", AMBER),
+    "compile": ("torch.compile", RED),
+    "jax": ("JAX", PURPLE),
+    "cupy": ("CuPy", GREEN),
 }
 FUNCTIONS = {"stats": "4 statistics", "layer_norm": "layer norm"}
 LAYOUTS = {"rows": "Along rows", "columns": "Down columns", "middle": "Along a middle axis"}
 TICKS = {1: "1", 100: "100", 10**4: "10k", 10**6: "1M", 10**8: "100M"}
 CEILING = 1.15
-
-STYLE = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "vecc",  # The same results give the same file.
-    "font.sans-serif": ["Helvetica", "Arial", "DejaVu Sans"],
-    "font.size": 9,
-    "figure.constrained_layout.w_pad": 0.08,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.linewidth": 0.6,
-    "xtick.major.size": 0,
-    "ytick.major.size": 0,
-    **dict.fromkeys(
-        ["text.color", "axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"], INK
-    ),
-}
 
 
 def line_style(contender: str) -> dict[str, Any]:
@@ -103,21 +83,12 @@ def draw(results: Results) -> Figure:
     return figure
 
 
-def compact(svg: str) -> str:
-    """Without indentation, and with two decimal places in place of six."""
-    return re.sub(r"\s*\n\s*", "\n", re.sub(r"(\.\d\d)\d+", r"\1", svg))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("json", type=Path)
     parser.add_argument("svg", type=Path)
     given = parser.parse_args()
-    svg = io.StringIO()
-    with mpl.rc_context(STYLE):
-        figure = draw(Results.load(given.json))
-        figure.savefig(svg, format="svg", transparent=True, metadata={"Date": None})
-    given.svg.write_text(compact(svg.getvalue()))
+    save_chart(given.svg, lambda: draw(Results.load(given.json)))
 
 
 if __name__ == "__main__":

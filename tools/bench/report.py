@@ -1,6 +1,7 @@
 """A row's results, as a line of the table and as JSON."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from typing import Self
 
 from process import Reply
 from workloads import Workload
@@ -38,12 +39,25 @@ def target_for(workload: Workload, peers: dict[str, Reply]) -> Target:
 
 @dataclass(frozen=True)
 class Row:
-    name: str
-    title: str
+    workload: Workload
+    interface: str
     target: Target
     vecc: Reply
     peers: dict[str, Reply]
     copy_rate: float
+
+    @property
+    def name(self) -> str:
+        return self.workload.name + ("" if self.interface == "vecc" else f"/{self.interface}")
+
+    def through(self, interface: str, reply: Reply) -> Self:
+        """The same work through another interface. From Python, the peers are Python's."""
+        target, peers = self.target, self.peers
+        if interface in ("array", "tensor"):
+            target = Target(self.workload.python_target if interface == "array" else 1)
+            peers = {name: {} if name == "cub" else each for name, each in peers.items()}
+        timed = reply | {"bytes": self.vecc.get("bytes", 0)}
+        return replace(self, interface=interface, target=target, vecc=timed, peers=peers)
 
     @property
     def ratio(self) -> float | None:
@@ -65,7 +79,14 @@ class Row:
         return any(verdicts) if verdicts else None
 
     def as_json(self) -> dict[str, object]:
-        return asdict(self) | {"ratio": self.ratio, "share": self.share, "met": self.met}
+        times = _times(self.peers)
+        fastest = min(times, key=times.__getitem__, default=None)
+        return asdict(self) | {
+            "fastest": fastest,
+            "ratio": self.ratio,
+            "share": self.share,
+            "met": self.met,
+        }
 
     def as_line(self) -> str:
         share = self.share
@@ -112,4 +133,4 @@ def _microseconds(reply: Reply) -> str:
 
 
 def _line(name: str, cells: list[str]) -> str:
-    return f"{name:<26}" + "".join(f"{cell:>8}" for cell in cells)
+    return f"{name:<36}" + "".join(f"{cell:>8}" for cell in cells)

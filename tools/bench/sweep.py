@@ -8,20 +8,17 @@ recorded. plot_sweep.py draws the JSON. The status is 1 if vecc fails or is wron
 
 import argparse
 import itertools
-import json
 import math
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import asdict
 from pathlib import Path
 
 import options
 from contenders import CORES_A_PROCESS, Contender, Settings, copy_rate, started
 from sweep_points import AXES, FUNCTIONS, ITEM_SIZES, LENGTHS, Point, copy_workload
 from sweep_results import Results
-from workloads import FULL_LENGTH
+from workloads import FULL_LENGTH, save_workloads
 
 # The quickest come first, since time that one leaves goes to the rest.
 PEERS = ["jax", "torch", "compile", "cupy"]
@@ -97,7 +94,7 @@ def sweep(work: dict[str, list[Point]], given: argparse.Namespace, settings: Set
     workloads = {name: [point.workload for point in points] for name, points in work.items()}
     copy = copy_workload(int(given.bytes))
     workloads["vecc"].append(copy)
-    settings.workloads.write_text(json.dumps([asdict(each) for each in workloads["vecc"]]))
+    save_workloads(settings.workloads, workloads["vecc"])
     with started(workloads, settings) as (running, versions):
         print(f"{time.monotonic() - start:.0f} s to start", flush=True)
         vecc, *peers = running.values()
@@ -123,10 +120,7 @@ def main() -> int:
     work = {"vecc": points} | {
         peer: some for peer in peers if (some := points_for(peer, points, given.lengths))
     }
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        options.settings(given, Path(scratch, "points.json"), FULL_LENGTH) as settings,
-    ):
+    with options.settings(given, FULL_LENGTH) as settings:
         results = sweep(work, given, settings)
     return int(any("error" in replies["vecc"] for replies in results.replies.values()))
 

@@ -20,6 +20,7 @@ import time
 import traceback
 from pathlib import Path
 
+from peers.command_peer import Command
 from peers.peer import Array, Function, Peer, host_arrays
 from process import Reply
 from workloads import Workload, load_workloads
@@ -63,7 +64,9 @@ def trial_seconds(peer: Peer, function: Function, workload: Workload) -> float:
     return first if first <= HOPELESS_SECONDS else time_batch(peer, function, inputs, 1)
 
 
-def answer(peer: Peer, workload: Workload, *, prepared: bool) -> Reply:
+def answer(peer: Peer | Command, workload: Workload, *, prepared: bool) -> Reply:
+    if isinstance(peer, Command):
+        return {"seconds": peer.seconds(workload)}
     if workload.brief and peer.compiles_each_shape and not prepared:
         return {"skipped": "not compiled in time"}
     function = peer.host_add(workload) if workload.on_host else peer.function(workload)
@@ -84,7 +87,7 @@ def main(
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "w", buffering=1)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     workloads = {each.name: each for each in load_workloads(Path(path), int(max_length))}
-    peer: Peer = pkgutil.resolve_name(peer_class)(device)
+    peer: Peer | Command = pkgutil.resolve_name(peer_class)(device)
     prepared = set()
     for name in to_prepare:
         if time.monotonic() > deadline:

@@ -20,14 +20,16 @@ std::vector<Workload> load_workloads(const std::filesystem::path& path, std::int
     workload.fast = row.value("fast", false);
     workload.brief = row.value("brief", false);
     workload.allocates = row.value("allocates", false);
-    workload.type = cli::parse_type(row.value("type", "f32"));
+    workload.in_place = row.value("in_place", false);
     workload.axis = row.value("axis", -1);
     workload.rows = row.value("rows", "");
-    const auto [low, high] = row.value("range", std::array{0.0, 1.0});
-    workload.range = {low, high};
     for (const nlohmann::json& lengths : row.at("shapes")) {
-      Dims& shape = workload.shapes.emplace_back();
-      for (const std::int64_t length : lengths) shape.push_back(std::min(length, max_length));
+      const nlohmann::json& values =
+          row.contains("inputs") ? row["inputs"].at(workload.inputs.size()) : row;
+      const auto [low, high] = values.value("range", std::array{0.0, 1.0});
+      Input input{cli::parse_type(values.value("type", "f32")), {low, high}, {}};
+      for (const std::int64_t length : lengths) input.shape.push_back(std::min(length, max_length));
+      workload.inputs.push_back(input);
     }
     workloads.push_back(workload);
     if (workload.fast) {

@@ -16,6 +16,12 @@ struct Range {
   double high = 1;
 };
 
+struct Input {
+  DType type = DType::f32;
+  Range range;
+  Dims shape;
+};
+
 /// A row of workloads.json.
 struct Workload {
   std::string name;
@@ -24,9 +30,8 @@ struct Workload {
   bool fast = false;       ///< Calls the `@fast` twin of the operation's function.
   bool brief = false;      ///< One of very many, so it gets shorter batches and a smaller sample.
   bool allocates = false;  ///< Each call makes new results and frees them.
-  DType type = DType::f32;
-  Range range;
-  std::vector<Dims> shapes;
+  bool in_place = false;   ///< The results take the place of all inputs but the last.
+  std::vector<Input> inputs;
   int axis = -1;
   std::string rows;  ///< The law of RowLengths, if the inputs are vectors to cut into ragged rows.
 };

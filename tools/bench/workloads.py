@@ -1,13 +1,27 @@
 """The rows of workloads.json, which vecc_bench reads too."""
 
 import json
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-FROM_PYTHON = ["array", "tensor"]
-"""vecc's Python package, on its own arrays and on PyTorch's."""
+INTERFACES = {"module": "Module", "command": "Command", "array": "Python", "tensor": "Tensors"}
+"""The other ways to call vecc than its C++ API, which compiles for the call, and their titles."""
 CPU_ONLY = ["numexpr", "parallel"]
+NUMPY_TYPES = {"u8": "uint8", "i64": "int64", "bf16": "bfloat16"} | {
+    f"f{bits}": f"float{bits}" for bits in (16, 32, 64)
+}
+
+
+@dataclass(frozen=True)
+class Input:
+    type: str
+    range: tuple[float, float]
+
+    @property
+    def numpy_type(self) -> str:
+        return NUMPY_TYPES[self.type]
 
 
 @dataclass(frozen=True)
@@ -19,6 +33,10 @@ class Workload:
     shapes: list[list[int]]
     type: str = "f32"
     range: tuple[float, float] = (0, 1)
+    inputs: list[Input] = field(default_factory=list)
+    """One for each shape. Those that are left out have the type and range above."""
+    in_place: bool = False
+    """The results take the place of all inputs but the last."""
     axis: int = -1
     rows: str = ""
     """The law of row_lengths.hpp, if the input is a vector to cut into ragged rows."""
@@ -39,6 +57,9 @@ class Workload:
     skip: dict[str, str] = field(default_factory=dict)
     """The peers that are not asked, and why."""
 
+    def __post_init__(self) -> None:
+        self.inputs.extend(Input(self.type, self.range) for _ in self.shapes[len(self.inputs) :])
+
     @property
     def on_host(self) -> bool:
         """Whether the inputs and results are in pageable host memory."""
@@ -46,11 +67,20 @@ class Workload:
 
     @property
     def numpy_type(self) -> str:
-        return {"u8": "uint8", "f16": "float16", "f32": "float32", "f64": "float64"}[self.type]
+        return NUMPY_TYPES[self.type]
 
     def suits(self, contender: str) -> bool:
-        if contender in FROM_PYTHON:
-            return self.python_target is not None and (contender, self.group) != ("tensor", "cpu")
+        match contender:
+            case "module":
+                return self.group in ("maps", "reductions", "scans", "small", "jobs")
+            case "command":
+                return self.group == "jobs"
+            case "array":
+                return self.python_target is not None
+            case "tensor":
+                return self.python_target is not None and self.group != "cpu"
+            case "tuned" if self.group != "jobs":
+                return self.group not in ("small", "host") and self.suits("compile")
         if self.peers is None:
             return contender not in CPU_ONLY
         return contender in ["vecc", *self.peers]
@@ -72,4 +102,10 @@ WORKLOADS = Path(__file__).with_name("workloads.json")
 
 def load_workloads(path: Path, max_length: int) -> list[Workload]:
     rows = json.loads(path.read_text())
+    for row in rows:
+        row["inputs"] = [Input(**each) for each in row.get("inputs", [])]
     return [Workload(**row).shortened(max_length) for row in rows]
+
+
+def save_workloads(path: Path, workloads: Iterable[Workload]) -> None:
+    path.write_text(json.dumps([asdict(each) for each in workloads]))

@@ -5,6 +5,7 @@ from typing import Any
 import cupy
 import cupyx.scipy.special
 
+from peers.job_formulas import job_formulas
 from peers.peer import RATE, SQRT_HALF, VOLATILITY, Array, Function, Peer, formulas
 from workloads import Workload
 
@@ -35,8 +36,12 @@ class Cupy(Peer):
         }
         self.wait(None)
 
-    def function(self, workload: Workload) -> Function:
-        chosen = formulas(cupy, cupyx.scipy.special.erf, workload.axis) | self.kernels
+    def function(self, workload: Workload) -> Function | None:
+        if workload.operation == "drawdown":
+            return None  # It has no running maximum.
+        erf = cupyx.scipy.special.erf
+        jobs = job_formulas(cupy, erf, cupy.ndarray.astype, cupy.maximum.accumulate, cupy.float32)
+        chosen = formulas(cupy, erf, workload.axis) | jobs | self.kernels
         return chosen[workload.operation]
 
     def host_add(self, workload: Workload) -> Function:

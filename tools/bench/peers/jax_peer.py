@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 import jax.scipy.special
 
+from peers.job_formulas import job_formulas
 from peers.peer import EPSILON, Array, Function, Peer, formulas, host_offsets
 from workloads import Workload
 
@@ -35,7 +36,11 @@ class Jax(Peer):
                 "layer_norm": lambda x: jax.nn.standardize(x, workload.axis, epsilon=EPSILON),
                 "softmax": lambda x: jax.nn.softmax(x, workload.axis),
             }
-            shapes = [jax.ShapeDtypeStruct(shape, workload.numpy_type) for shape in workload.shapes]
+            chosen |= job_formulas(
+                jnp, jax.scipy.special.erf, jnp.astype, lambda x: jax.lax.cummax(x, 1), jnp.float32
+            )
+            types = [jax.dtypes.canonicalize_dtype(each.numpy_type) for each in workload.inputs]
+            shapes = list(map(jax.ShapeDtypeStruct, workload.shapes, types))
             if workload.rows:
                 count = len(host_offsets(workload)) - 1
                 chosen = {

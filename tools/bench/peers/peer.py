@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
+import ml_dtypes  # noqa: F401 (It gives NumPy the type bfloat16.)
 import numpy as np
 
 from peers import row_lengths
@@ -53,8 +54,7 @@ class Peer(ABC):
         """Random data that repeat with a prime period, so that little has to be uploaded."""
         if workload.brief and not self.compiles_each_shape:
             return [self._view(workload)]
-        generator = np.random.default_rng(0)
-        arrays = [self.repeated(_pattern(generator, workload), shape) for shape in workload.shapes]
+        arrays = list(map(self.repeated, _patterns(workload), workload.shapes))
         return [*arrays, self.rows(host_offsets(workload))] if workload.rows else arrays
 
     def prepare(self, workload: Workload) -> None:
@@ -74,25 +74,29 @@ class Peer(ABC):
         (shape,) = workload.shapes
         size = math.prod(shape)
         if len(self._pools.get(workload.type, ())) < size:
-            pattern = _pattern(np.random.default_rng(0), workload)
+            (pattern,) = _patterns(workload)
             self._pools[workload.type] = self.repeated(pattern, [1 << (size - 1).bit_length()])
             self.wait(None)
         return self._pools[workload.type][:size].reshape(tuple(shape))
 
 
+def host_inputs(workload: Workload) -> list[Array]:
+    return list(map(np.resize, _patterns(workload), workload.shapes))
+
+
 def host_arrays(workload: Workload) -> list[Array]:
     """NumPy inputs, and then the array for the result unless the call is to allocate it."""
-    generator = np.random.default_rng(0)
-    shapes = workload.shapes if workload.allocates else [*workload.shapes, workload.shapes[0]]
-    return [np.resize(_pattern(generator, workload), shape) for shape in shapes]
+    inputs = host_inputs(workload)
+    return inputs if workload.allocates else [*inputs, inputs[0].copy()]
 
 
 def host_offsets(workload: Workload) -> Array:
     return row_lengths.offsets(workload.rows, workload.shapes[0][0])
 
 
-def _pattern(generator: np.random.Generator, workload: Workload) -> Array:
-    return generator.uniform(*workload.range, 65_521).astype(workload.numpy_type)
+def _patterns(workload: Workload) -> list[Array]:
+    uniform = np.random.default_rng(0).uniform
+    return [uniform(*each.range, 65_521).astype(each.numpy_type) for each in workload.inputs]
 
 
 def formulas(xp: Any, erf: Function, axis: int) -> dict[str, Function]:

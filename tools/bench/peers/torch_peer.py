@@ -1,11 +1,14 @@
 """PyTorch, eager and under torch.compile."""
 
 import contextlib
+import fcntl
 import math
+from pathlib import Path
 from typing import Any
 
 import torch
 
+from peers.job_formulas import WINDOW, job_formulas
 from peers.peer import EPSILON, Array, Function, Peer, formulas
 from workloads import Workload
 
@@ -22,12 +25,19 @@ def operations(axis: int) -> dict[str, Function]:
         variance, mean = torch.var_mean(x, axis, correction=0, keepdim=True)
         return (x - mean) * torch.rsqrt(variance + EPSILON)
 
-    return formulas(torch, torch.erf, axis) | {
-        "gelu": lambda x: torch.nn.functional.gelu(x),
+    jobs = job_formulas(
+        torch, torch.erf, lambda x, to: x.to(to), lambda x: x.cummax(-1).values, torch.float32
+    )
+    functional = torch.nn.functional
+    built_in: dict[str, Function] = {
+        "rms_norm": lambda x, gain: functional.rms_norm(x, gain.shape, gain, EPSILON),
+        "cross_entropy": lambda x, labels: functional.cross_entropy(x, labels, reduction="none"),
+        "gelu": lambda x: functional.gelu(x),
         "stats": stats,
         "layer_norm": layer_norm,
         "softmax": lambda x: torch.softmax(x, axis),
     }
+    return formulas(torch, torch.erf, axis) | jobs | built_in
 
 
 class Eager(Peer):
@@ -39,9 +49,10 @@ class Eager(Peer):
         if workload.rows:
             return lambda x, offsets: torch.segment_reduce(x, workload.operation, offsets=offsets)
         # Without fusion, cdist saves a temporary array with a third axis.
-        chosen = operations(workload.axis) | {
+        chosen: dict[str, Function] = operations(workload.axis) | {
             "nearest": lambda points, centres: torch.cdist(points, centres).argmin(-1),
             "kernel_sum": lambda a, b: torch.cdist(a, b).square_().neg_().exp_().sum(-1),
+            "moving_average": lambda x: torch.nn.functional.avg_pool1d(x[None], WINDOW, 1),
         }
         return chosen[workload.operation]
 
@@ -56,7 +67,8 @@ class Eager(Peer):
 
     def repeated(self, pattern: Array, shape: list[int]) -> Array:
         size = math.prod(shape)
-        copies = torch.from_numpy(pattern).to(self.device).repeat(-(-size // pattern.size))
+        values = torch.frombuffer(pattern.view("u1"), dtype=getattr(torch, pattern.dtype.name))
+        copies = values.to(self.device).repeat(-(-size // pattern.size))
         return copies[:size].view(shape).clone()
 
     def rows(self, offsets: Array) -> Array:
@@ -88,7 +100,7 @@ class Compiled(Eager):
             # torch.dot would stay a call to cuBLAS, which the eager peer times.
             chosen = operations(workload.axis) | {"dot": lambda x, y: (x * y).sum()}
             self.compiled[workload.name] = torch.compile(
-                chosen[workload.operation], backend=self._inductor, dynamic=False, fullgraph=True
+                chosen[workload.operation], dynamic=False, fullgraph=True, **self._mode()
             )
         return self.compiled[workload.name]
 
@@ -96,14 +108,19 @@ class Compiled(Eager):
         """It has nothing to add to the eager peer's copies."""
 
     def prepare(self, workload: Workload) -> None:
-        dtype = getattr(torch, workload.numpy_type)
-        inputs = [torch.empty(shape, dtype=dtype, device=self.device) for shape in workload.shapes]
+        inputs = [
+            torch.empty(shape, dtype=getattr(torch, each.numpy_type), device=self.device)
+            for shape, each in zip(workload.shapes, workload.inputs, strict=True)
+        ]
         self.preparing = True
         try:
             with contextlib.suppress(_NotYetError):
                 self.function(workload)(*inputs)
         finally:
             self.preparing = False
+
+    def _mode(self) -> dict[str, Any]:
+        return {"backend": self._inductor}
 
     def _inductor(self, graph: Any, example_inputs: list[Array]) -> Function:
         """The default backend. Its first launch picks kernels by timing them, so it has to wait
@@ -116,3 +133,29 @@ class Compiled(Eager):
             return launch(*inputs)
 
         return launch_when_alone
+
+
+class Tuned(Compiled):
+    """Max-autotune, without the CUDA graphs that would copy each input first.
+
+    It compiles many kernels for a workload, so its processes tune at once, and take turns to time.
+    """
+
+    def __init__(self, device: str) -> None:
+        from torch._inductor.runtime.triton_heuristics import CachingAutotuner
+
+        super().__init__(device)
+        time_kernel = CachingAutotuner.bench
+
+        def time_kernel_in_turn(*arguments: Any, **options: Any) -> Any:
+            with Path(__file__).open() as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                return time_kernel(*arguments, **options)
+
+        CachingAutotuner.bench = time_kernel_in_turn
+
+    def prepare(self, workload: Workload) -> None:
+        self.wait(self.function(workload)(*self.inputs(workload)))
+
+    def _mode(self) -> dict[str, Any]:
+        return {"mode": "max-autotune-no-cudagraphs"}

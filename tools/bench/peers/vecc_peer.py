@@ -23,6 +23,8 @@ class WithArrays(Peer):
     def function(self, workload: Workload) -> Function:
         name = FUNCTIONS.get(workload.operation, workload.operation)
         function = self.module[name + "_fast" if workload.fast else name]
+        if workload.in_place:
+            return lambda *inputs: function(*inputs, out=inputs[:-1])
         return functools.partial(function, device="cpu") if self.device == "cpu" else function
 
     def host_add(self, workload: Workload) -> Function | None:
