@@ -1,6 +1,10 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(vecc VERSION 0.1.0 DESCRIPTION "A compiler and runtime for a small array language"
   LANGUAGES C CXX)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "vecc needs GCC 16 or later, and this is ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
 
 option(VECC_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(VECC_SANITIZED_TESTS "Also build some of the tests under sanitizers" OFF)
@@ -17,9 +21,10 @@ if(PROJECT_IS_TOP_LEVEL)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
   endif()
 endif()
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
@@ -44,7 +49,7 @@ target_include_directories(vecc_internal INTERFACE
 target_compile_definitions(vecc_internal INTERFACE VECC_VERSION="${PROJECT_VERSION}")
 target_compile_options(vecc_internal INTERFACE
   ${vecc_warnings} -ffp-contract=off -fno-semantic-interposition)
-target_link_libraries(vecc_internal INTERFACE fmt::fmt-header-only Boost::headers Threads::Threads)
+target_link_libraries(vecc_internal INTERFACE Boost::headers Threads::Threads)
 
 # Tests find their data relative to the executable, so that a bundle of them can be moved.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/vecc")

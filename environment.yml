@@ -1,4 +1,4 @@
-# Everything that tools/dev needs, for x86-64 Linux other than Debian 12:
+# Everything that tools/dev needs, for x86-64 Linux other than Debian 12 with GCC 16 and CMake 4.4:
 #
 #   conda env create -f environment.yml && conda activate vecc && tools/dev test
 name: vecc
@@ -6,10 +6,10 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - gcc_linux-64 14.*
-  - gxx_linux-64 14.*
+  - gcc_linux-64 16.*
+  - gxx_linux-64 16.*
   - binutils
-  - cmake >=3.25
+  - cmake >=4.4
   - ninja
   - make
   - git
@@ -19,7 +19,6 @@ dependencies:
   - zlib
   - zstd-static
   - cli11
-  - fmt
   - libboost-devel
   - nlohmann_json
   - utfcpp

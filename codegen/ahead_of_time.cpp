@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <exception>
 
-#include <fmt/format.h>
 #include <llvm/Support/ThreadPool.h>
 #include <vecc/error.hpp>
 
 #include "codegen/toolchain/cuda_tools.hpp"
 #include "codegen/toolchain/gpu_code.hpp"
 #include "codegen/toolchain/host_code.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::codegen {
 namespace {
@@ -24,7 +24,7 @@ std::vector<DType> range_of(const detail::Prototype::TypeParameter& parameter,
   static const std::vector<DType> usual{DType::f32, DType::f64, DType::i32, DType::i64};
   for (const std::vector<DType>* wanted : {&asked, &usual}) {
     std::vector<DType> types = parameter.allowed;
-    std::erase_if(types, [&](DType type) { return std::ranges::count(*wanted, type) == 0; });
+    std::erase_if(types, [&](DType type) { return !std::ranges::contains(*wanted, type); });
     if (!types.empty()) return types;
   }
   return parameter.allowed;
@@ -41,8 +41,8 @@ std::vector<std::vector<DType>> type_choices(const detail::Prototype& prototype,
     }
     if (longer.size() > most_instances) {
       throw Error(
-          fmt::format("'{}' would be compiled for over {} combinations of types; name fewer types",
-                      prototype.name, most_instances));
+          formatted("'{}' would be compiled for over {} combinations of types; name fewer types",
+                    prototype.name, most_instances));
     }
     choices = std::move(longer);
   }
@@ -98,8 +98,8 @@ std::vector<AheadOfTime::Planned> AheadOfTime::plan(const detail::Tuning& tuning
                        std::optional<std::size_t> step) {
     for (detail::Variant& variant : variants(function.signature, tuning)) {
       std::string entry =
-          fmt::format("{}_{}", entry_name(function.signature, variant), kernels.size());
-      if (!tuning.gpu) entry += fmt::format("_v{}", tuning.vector_bytes);
+          formatted("{}_{}", entry_name(function.signature, variant), kernels.size());
+      if (!tuning.gpu) entry += formatted("_v{}", tuning.vector_bytes);
       kernels.push_back({{&function, std::move(variant), std::move(entry)}, instance, step});
     }
   };
@@ -147,7 +147,7 @@ std::string AheadOfTime::library(const std::string& symbol, const std::vector<in
     if (request.variant.clustered && !tuning_for(architecture).clusters) return;
     const Ptx ptx = compile_ptx(request, architecture);
     code[i].ptx = ptx.header + ptx.body;
-    if (std::ranges::count(assembled, architecture) > 0)
+    if (std::ranges::contains(assembled, architecture))
       code[i].cubin = assemble(code[i].ptx, architecture);
   });
 

@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <map>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <vecc/error.hpp>
 
 #include "codegen/ahead_of_time.hpp"
 #include "codegen/cpp_header.hpp"
 #include "codegen/toolchain/cuda_tools.hpp"
 #include "runtime/interface/checksum.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::codegen {
 
@@ -19,7 +18,7 @@ std::vector<int> known_architectures() {
 }
 
 bool is_known_architecture(int architecture) {
-  return std::ranges::count(known_architectures(), architecture) > 0;
+  return std::ranges::contains(known_architectures(), architecture);
 }
 
 namespace {
@@ -27,8 +26,8 @@ namespace {
 /// LLVM only warns of an architecture that it does not know.
 void check_architecture(int architecture) {
   if (is_known_architecture(architecture)) return;
-  throw Error(fmt::format("unknown architecture sm_{}; choose from sm_{}", architecture,
-                          fmt::join(known_architectures(), ", sm_")));
+  throw Error(formatted("unknown architecture sm_{}; choose from sm_{}", architecture,
+                        joined(known_architectures(), ", sm_")));
 }
 
 AheadOfTime instantiate_all(const std::vector<Source>& sources, const std::vector<DType>& types) {
@@ -37,11 +36,11 @@ AheadOfTime instantiate_all(const std::vector<Source>& sources, const std::vecto
   for (const auto& [text, name] : sources) {
     const frontend::Program program(text, name);
     if (program.prototypes().empty())
-      throw Error(fmt::format("{} has no public function to compile", name));
+      throw Error(formatted("{} has no public function to compile", name));
     for (const detail::Prototype& prototype : program.prototypes()) {
       const auto [first, is_new] = defined_in.emplace(prototype.name, name);
       if (!is_new)
-        throw Error(fmt::format("both {} and {} define '{}'", first->second, name, prototype.name));
+        throw Error(formatted("both {} and {} define '{}'", first->second, name, prototype.name));
     }
     compiled.add(program, types);
   }
@@ -59,8 +58,8 @@ Library build_library(const std::vector<Source>& sources, const LibraryOptions& 
   const AheadOfTime compiled = instantiate_all(sources, options.types);
 
   // Named for what it holds, so that libraries never clash and a stale header does not link.
-  std::string identity = fmt::format("{} {} {}", options.name_space, fmt::join(architectures, ","),
-                                     to_json(compiled.contents()));
+  std::string identity = formatted("{} {} {}", options.name_space, joined(architectures, ","),
+                                   to_json(compiled.contents()));
   for (const Source& source : sources) identity += detail::checksum(source.text);
   const std::string symbol = "vecc_library_" + detail::checksum(identity);
   return {write_cpp_header(compiled.contents(), cpp_namespace(options.name_space), symbol),

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <set>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <llvm/ADT/StringExtras.h>
 #include <vecc/type_rule.hpp>
+
+#include "runtime/interface/text.hpp"
 
 namespace vecc::codegen {
 namespace {
@@ -64,7 +64,7 @@ std::string harmless(std::string text, bool keeps_utf8) {
 }
 
 std::string dtype_literal(DType type) {
-  return fmt::format("::vecc::DType::{}", type == DType::boolean ? "boolean" : name_of(type));
+  return formatted("::vecc::DType::{}", type == DType::boolean ? "boolean" : name_of(type));
 }
 
 std::string listed(detail::TypeSet set) {
@@ -72,7 +72,7 @@ std::string listed(detail::TypeSet set) {
   for (const DType type : all_dtypes) {
     if (detail::contains(set, type)) names.push_back(name_of(type));
   }
-  return fmt::format("{}", fmt::join(names, ", "));
+  return joined(names, ", ");
 }
 
 class HeaderWriter {
@@ -92,14 +92,14 @@ class HeaderWriter {
 
  private:
   template <class... Arguments>
-  void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-    text += fmt::format(format, std::forward<Arguments>(arguments)...) + '\n';
+  void line(std::format_string<const Arguments&...> format, const Arguments&... arguments) {
+    text += formatted(format, arguments...) + '\n';
   }
 
   /// A constant expression for the slot's type.
   static std::string type_of(const Prototype::Slot& slot) {
     return slot.type_parameter < 0 ? dtype_literal(slot.type)
-                                   : fmt::format("Choice{}::type", slot.type_parameter);
+                                   : formatted("Choice{}::type", slot.type_parameter);
   }
 
   /// Declares a struct of the function's results, if they all have names, and returns its name.
@@ -117,10 +117,10 @@ class HeaderWriter {
     for (std::string& field : fields) field = scope.take(field);
     Names parameters;
     for (std::size_t i = 0; i < prototype.type_parameters.size(); ++i)
-      parameters.push_back(scope.take(fmt::format("T{}", i)));
+      parameters.push_back(scope.take(formatted("T{}", i)));
 
     line("/// The results of `{}`.", prototype.name);
-    if (!parameters.empty()) line("template <class {}>", fmt::join(parameters, ", class "));
+    if (!parameters.empty()) line("template <class {}>", joined(parameters, ", class "));
     line("struct {} {{", name);
     for (std::size_t i = 0; i < fields.size(); ++i) {
       const Prototype::Slot& output = prototype.outputs[i];
@@ -135,7 +135,7 @@ class HeaderWriter {
   }
 
   static std::string element(const std::string& type) {
-    return fmt::format("::vecc::detail::ElementOf<{}>", type);
+    return formatted("::vecc::detail::ElementOf<{}>", type);
   }
 
   void add_type_choice(const Prototype& prototype, int index, const Names& argument_types) {
@@ -168,7 +168,7 @@ class HeaderWriter {
     line("                \"{}: '{}' takes {}an array {}\");", prototype.name,
          harmless(input.name, false), input.rank == 0 ? "a number, or " : "",
          generic ? "with a static element type"
-                 : fmt::format("whose elements {} holds without loss", name_of(input.type)));
+                 : formatted("whose elements {} holds without loss", name_of(input.type)));
   }
 
   void add_function(const Prototype& prototype, const std::string& name) {
@@ -184,19 +184,19 @@ class HeaderWriter {
     std::string parameters;
     std::string passed;
     for (std::size_t i = 0; i < prototype.inputs.size(); ++i) {
-      types.push_back(fmt::format("Argument{}", i));
+      types.push_back(formatted("Argument{}", i));
       if (types.back() == name) types.back() += '_';
-      parameters += fmt::format("{}&& argument{}, ", types.back(), i);
-      passed += fmt::format(", argument{}", i);
+      parameters += formatted("{}&& argument{}, ", types.back(), i);
+      passed += formatted(", argument{}", i);
     }
-    line("{}", types.empty() ? "inline"
-                             : fmt::format("template <class {}>", fmt::join(types, ", class ")));
+    line("{}",
+         types.empty() ? "inline" : formatted("template <class {}>", joined(types, ", class ")));
     line("auto {}({}const ::vecc::Options& options = {{}}) {{", name, parameters);
 
     Names chosen;
     for (int i = 0; i < std::ssize(prototype.type_parameters); ++i) {
       add_type_choice(prototype, i, types);
-      chosen.push_back(element(fmt::format("Choice{}::type", i)));
+      chosen.push_back(element(formatted("Choice{}::type", i)));
     }
     for (std::size_t i = 0; i < prototype.inputs.size(); ++i) {
       add_argument_check(prototype, prototype.inputs[i], types[i]);
@@ -205,17 +205,17 @@ class HeaderWriter {
     Names elements;
     for (const Prototype::Slot& output : prototype.outputs)
       elements.push_back(element(type_of(output)));
-    std::string result = fmt::format("::vecc::Array<{}>", fmt::join(elements, ">, ::vecc::Array<"));
+    std::string result = formatted("::vecc::Array<{}>", joined(elements, ">, ::vecc::Array<"));
     if (!result_struct.empty()) {
-      result = chosen.empty() ? result_struct
-                              : fmt::format("{}<{}>", result_struct, fmt::join(chosen, ", "));
+      result =
+          chosen.empty() ? result_struct : formatted("{}<{}>", result_struct, joined(chosen, ", "));
     } else if (elements.size() > 1) {
-      result = fmt::format("::std::tuple<{}>", result);
+      result = formatted("::std::tuple<{}>", result);
     }
     line("  static const auto& function = ::vecc::detail::library_function(::{}, \"{}\");", symbol_,
          prototype.name);
     line("  return ::vecc::detail::call<{},\n      {}>(function, options{});\n}}\n", result,
-         fmt::join(elements, ", "), passed);
+         joined(elements, ", "), passed);
   }
 
   const detail::Manifest& manifest_;
@@ -234,7 +234,7 @@ std::string cpp_namespace(const std::string& name) {
     const bool clashes = parts.empty() && (text == "std" || text == "vecc" || text == "main");
     parts.push_back(Scope().take(clashes ? text + '_' : text));
   }
-  return fmt::format("{}", fmt::join(parts, "::"));
+  return joined(parts, "::");
 }
 
 std::string write_cpp_header(const detail::Manifest& manifest, const std::string& name_space,
@@ -243,11 +243,11 @@ std::string write_cpp_header(const detail::Manifest& manifest, const std::string
   std::string hide_macros;
   std::string restore_macros;
   for (const std::string& name : writer.spelled) {
-    hide_macros += fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n", name);
-    restore_macros += fmt::format("#pragma pop_macro(\"{}\")\n", name);
+    hide_macros += formatted("#pragma push_macro(\"{0}\")\n#undef {0}\n", name);
+    restore_macros += formatted("#pragma pop_macro(\"{}\")\n", name);
   }
   // The inline namespace keeps the linker from merging two libraries' functions of one name.
-  return fmt::format(R"(// Generated by vecc. Edit the .vec source instead.
+  return formatted(R"(// Generated by vecc. Edit the .vec source instead.
 #pragma once
 
 #include <vecc/generated.hpp>
@@ -264,8 +264,8 @@ inline namespace v{6} {{
 
 {4}// {5}END
 )",
-                     symbol, hide_macros, name_space, writer.text, restore_macros, "NOLINT",
-                     symbol.substr(symbol.size() - 8));
+                   symbol, hide_macros, name_space, writer.text, restore_macros, "NOLINT",
+                   symbol.substr(symbol.size() - 8));
 }
 
 }  // namespace vecc::codegen

@@ -4,7 +4,6 @@
 #include <optional>
 #include <span>
 
-#include <fmt/format.h>
 #include <link.h>
 #include <llvm/Support/CachePruning.h>
 #include <llvm/Support/FileSystem.h>
@@ -14,6 +13,7 @@
 #include <unistd.h>
 
 #include "runtime/interface/checksum.hpp"
+#include "runtime/interface/text.hpp"
 
 // The linker's name for the start of the program or library that holds this code.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
@@ -49,7 +49,7 @@ std::optional<std::string> private_directory() {
   } else {
     return std::nullopt;
   }
-  llvm::sys::path::append(path, fmt::format("kernels-{}", geteuid()));
+  llvm::sys::path::append(path, formatted("kernels-{}", geteuid()));
   fs::file_status status;
   if (fs::create_directories(path, true, fs::owner_all) || fs::status(path, status, false) ||
       !is_directory(status) || status.getUser() != geteuid() ||
@@ -80,7 +80,7 @@ std::string cached(const std::string& key, const std::function<std::string()>& m
   if (!directory) return make();
   const std::string name = detail::checksum(compiler_identity() + key);
   // LLVM prunes only files with this prefix.
-  const std::string path = fmt::format("{}/llvmcache-{}", *directory, name);
+  const std::string path = formatted("{}/llvmcache-{}", *directory, name);
 
   if (const auto file = llvm::MemoryBuffer::getFile(path, false, false, true)) {
     const auto [sum, contents] = (*file)->getBuffer().split('\n');
@@ -88,7 +88,7 @@ std::string cached(const std::string& key, const std::function<std::string()>& m
   }
 
   std::string contents = make();
-  write_atomically(path, fmt::format("{}\n{}", detail::checksum(name + contents), contents));
+  write_atomically(path, formatted("{}\n{}", detail::checksum(name + contents), contents));
   llvm::CachePruningPolicy policy;
   policy.Interval = std::chrono::seconds(5);
   policy.Expiration = std::chrono::days(90);

@@ -1,6 +1,5 @@
 #include "codegen/on_demand.hpp"
 
-#include <fmt/format.h>
 #include <vecc/jit.hpp>
 
 #include "codegen/kernel_cache.hpp"
@@ -10,6 +9,7 @@
 #include "frontend/ir/chunks.hpp"
 #include "frontend/program.hpp"
 #include "runtime/interface/checksum.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::codegen {
 namespace {
@@ -36,8 +36,8 @@ class CompilingInstance : public detail::Instance {
     std::vector<std::unique_ptr<Instance>> steps;
     steps.reserve(function_.steps.size());
     for (const ir::Function& step : function_.steps) {
-      steps.push_back(std::make_unique<CompilingInstance>(
-          step, maker_, fmt::format("_step{}", steps.size() + 1)));
+      steps.push_back(std::make_unique<CompilingInstance>(step, maker_,
+                                                          formatted("_step{}", steps.size() + 1)));
     }
     return steps;
   }
@@ -72,7 +72,7 @@ class ChunkSource : public detail::KernelSource {
   [[nodiscard]] std::unique_ptr<detail::Instance> instantiate(
       int function, std::span<const DType>) const override {
     return std::make_unique<CompilingInstance>(functions_[function], maker_,
-                                               fmt::format("_chunk{}_{}", dimension_, function));
+                                               formatted("_chunk{}_{}", dimension_, function));
   }
 
  private:
@@ -112,21 +112,21 @@ detail::KernelCode compile_for(const std::string& source, const KernelRequest& r
                                const DeviceProperties& device) {
   const detail::Signature& signature = request.function->signature;
   const std::string key =
-      fmt::format("{} {} {} {}", source, detail::instance_name(signature.name, signature.types),
-                  request.entry, to_string(request.variant));
+      formatted("{} {} {} {}", source, detail::instance_name(signature.name, signature.types),
+                request.entry, to_string(request.variant));
   if (device.architecture == 0) {
     const auto compile = [&] { return compile_host(request, device.vector_bytes); };
-    return load_host(cached(fmt::format("{} x86 {}", key, device.vector_bytes), compile),
+    return load_host(cached(formatted("{} x86 {}", key, device.vector_bytes), compile),
                      request.entry);
   }
   detail::KernelCode code;
   code.entry = request.entry;
   code.architecture = architecture_tier(device.architecture);
   if (device.architecture < code.architecture) {
-    throw Error(fmt::format("{} is sm_{}, and vecc needs sm_{} or later", device.model,
-                            device.architecture, code.architecture));
+    throw Error(formatted("{} is sm_{}, and vecc needs sm_{} or later", device.model,
+                          device.architecture, code.architecture));
   }
-  code.ptx = cached(fmt::format("{} sm_{} {}", key, code.architecture, libdevice_identity()), [&] {
+  code.ptx = cached(formatted("{} sm_{} {}", key, code.architecture, libdevice_identity()), [&] {
     const Ptx ptx = compile_ptx(request, code.architecture);
     return ptx.header + ptx.body;
   });

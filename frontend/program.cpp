@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include <fmt/core.h>
 #include <utf8.h>
 #include <vecc/error.hpp>
 
@@ -14,6 +13,7 @@
 #include "frontend/ir/steps.hpp"
 #include "frontend/lower/evaluator.hpp"
 #include "frontend/syntax/parser.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::embedded {
 std::string_view prelude_source();
@@ -24,13 +24,13 @@ namespace {
 
 void check_encoding(Span text, Diagnostics& diagnostics) {
   if (text.size() > max_source_bytes) {
-    diagnostics.report(text.substr(0, 1), fatal_problem(fmt::format("the source is over {} MiB",
-                                                                    max_source_bytes >> 20)));
+    diagnostics.report(text.substr(0, 1), fatal_problem(formatted("the source is over {} MiB",
+                                                                  max_source_bytes >> 20)));
   } else if (const std::size_t offset = utf8::find_invalid(text); offset != Span::npos) {
     const bool is_utf16 = text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
     diagnostics.report(text.substr(offset, 1),
-                       fatal_problem(fmt::format("the byte 0x{:02x} is not valid UTF-8",
-                                                 static_cast<unsigned char>(text[offset])),
+                       fatal_problem(formatted("the byte 0x{:02x} is not valid UTF-8",
+                                               static_cast<unsigned char>(text[offset])),
                                      is_utf16 ? "the file is UTF-16: save it as UTF-8"
                                               : "save the file as UTF-8"));
   }
@@ -165,12 +165,12 @@ std::span<const detail::Prototype> Program::prototypes() const { return state_->
 ir::Function Program::instantiate(int function, std::span<const DType> types) const {
   const Item& item = *state_->functions.at(static_cast<std::size_t>(function));
   const auto allows = [](const Item::TypeParameter& parameter, DType type) {
-    return std::ranges::count(parameter.allowed, type) > 0;
+    return std::ranges::contains(parameter.allowed, type);
   };
   if (!std::ranges::equal(item.type_parameters, types, allows)) {
-    throw Error(fmt::format("there is no {}: the function is {}",
-                            detail::instance_name(std::string(item.name), types),
-                            prototypes()[static_cast<std::size_t>(function)].declaration));
+    throw Error(formatted("there is no {}: the function is {}",
+                          detail::instance_name(std::string(item.name), types),
+                          prototypes()[static_cast<std::size_t>(function)].declaration));
   }
   Diagnostics diagnostics(state_->source);
   Lowering lowering(state_->source, item, types);

@@ -7,6 +7,7 @@ add_library(vecc_interface OBJECT
   interface/read_file.cpp
   interface/signature.cpp
   interface/standard_variants.cpp
+  interface/text.cpp
   interface/tuning.cpp
   interface/variant.cpp)
 target_include_directories(vecc_interface SYSTEM PRIVATE "${VECC_XXHASH_INCLUDE_DIR}")
@@ -73,5 +74,6 @@ add_library(vecc_runtime STATIC
   $<TARGET_OBJECTS:vecc_runtime_objects> $<TARGET_OBJECTS:vecc_interface> "${builtin}")
 add_library(vecc::runtime ALIAS vecc_runtime)
 target_include_directories(vecc_runtime PUBLIC include)
+# The public headers keep to C++20, the newest that nvcc takes.
 target_compile_features(vecc_runtime PUBLIC cxx_std_20)
 target_link_libraries(vecc_runtime PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m mvec)

@@ -172,7 +172,7 @@ Scope::Arm Scope::study_arm(NodeId root) const {
     }
   }
   if (cost < cost_of_branching) return {false, {root}};
-  std::erase_if(used, [&](NodeId id) { return std::ranges::find(own, id) != own.end(); });
+  std::erase_if(used, [&](NodeId id) { return std::ranges::contains(own, id); });
   return {true, std::move(used)};
 }
 

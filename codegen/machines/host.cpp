@@ -1,7 +1,8 @@
 #include "codegen/machines/host.hpp"
 
-#include <fmt/format.h>
 #include <llvm/Analysis/VectorUtils.h>
+
+#include "runtime/interface/text.hpp"
 
 namespace vecc::codegen {
 namespace {
@@ -76,8 +77,8 @@ Value Host::math(Builder& b, ir::Op op, const Values& operands, bool) const {
 Value Host::vector_math(Builder& b, ir::Op op, const Values& operands) const {
   const llvm::Type& element = *operands[0].type()->getScalarType();
   const int native = 8 * vector_bytes_ / static_cast<int>(element.getPrimitiveSizeInBits());
-  const std::string name = fmt::format("_ZGV{}N{}{}_{}", level_of(vector_bytes_).vector_abi, native,
-                                       std::string(operands.size(), 'v'), c_name(op, element));
+  const std::string name = formatted("_ZGV{}N{}{}_{}", level_of(vector_bytes_).vector_abi, native,
+                                     std::string(operands.size(), 'v'), c_name(op, element));
   const int lanes = operands[0].lanes();
   std::vector<llvm::Value*> pieces;
   for (int first = 0; first < lanes; first += native) {

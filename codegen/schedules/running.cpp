@@ -63,7 +63,7 @@ Level level_of(const ir::Graph& graph, std::span<const ir::Running* const> membe
       if (std::ranges::find_first_of(used, level.variables) != used.end()) return true;
       // Inside a loop of the step, a node may still lack that loop's variables.
       const auto is_outside = [&](NodeId variable) {
-        return std::ranges::count(outside, variable) > 0;
+        return std::ranges::contains(outside, variable);
       };
       if (!std::ranges::all_of(used, is_outside)) return true;
       if (!used.empty() && graph[id].op != ir::Op::index) level.inputs.push_back(id);

@@ -39,7 +39,7 @@ std::vector<NodeId> indices_of(const Kernel& k, const ir::Store& store, bool spr
   std::vector<NodeId> indices;
   for (int axis = 0; axis < std::ssize(store.indices); ++axis) {
     const bool is_spread =
-        k.variant.spreads && std::ranges::count(k.signature.element_axes, axis) > 0;
+        k.variant.spreads && std::ranges::contains(k.signature.element_axes, axis);
     if (is_spread == spread) indices.push_back(store.indices[axis]);
   }
   return indices;

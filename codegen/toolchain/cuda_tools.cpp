@@ -4,7 +4,6 @@
 #include <vector>
 
 #include <dlfcn.h>
-#include <fmt/format.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FileUtilities.h>
 #include <llvm/Support/Path.h>
@@ -13,6 +12,7 @@
 #include <vecc/error.hpp>
 
 #include "runtime/interface/read_file.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::codegen {
 namespace {
@@ -22,16 +22,16 @@ std::optional<std::string> find_in_toolkit(const char* relative, const char* at_
   std::vector<std::string> candidates;
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
     if (const char* root = std::getenv(variable))
-      candidates.push_back(fmt::format("{}/{}", root, relative));
+      candidates.push_back(formatted("{}/{}", root, relative));
   }
   // A wheel has this library in vecc/lib, beside NVIDIA's packages.
   if (Dl_info library; dladdr(reinterpret_cast<void*>(&libdevice_path), &library) != 0) {
-    candidates.push_back(fmt::format("{}/../../nvidia/cu13/{}",
-                                     llvm::sys::path::parent_path(library.dli_fname).str(),
-                                     relative));
+    candidates.push_back(formatted("{}/../../nvidia/cu13/{}",
+                                   llvm::sys::path::parent_path(library.dli_fname).str(),
+                                   relative));
   }
   candidates.emplace_back(at_build_time);
-  candidates.push_back(fmt::format("/usr/local/cuda/{}", relative));
+  candidates.push_back(formatted("/usr/local/cuda/{}", relative));
   for (std::string& path : candidates) {
     if (llvm::sys::fs::is_regular_file(path)) return std::move(path);
   }
@@ -51,7 +51,7 @@ class TemporaryFile {
       stream.clear_error();
     }
     if (error)
-      throw Error(fmt::format("cannot write a temporary file for ptxas: {}", error.message()));
+      throw Error(formatted("cannot write a temporary file for ptxas: {}", error.message()));
   }
 
   [[nodiscard]] llvm::StringRef path() const { return path_; }
@@ -79,7 +79,7 @@ std::string run_ptxas(std::vector<llvm::StringRef> arguments) {
   if (llvm::sys::ExecuteAndWait(*ptxas, arguments, std::nullopt,
                                 {{llvm::StringRef(), log.path(), log.path()}}, 0, 0,
                                 &failure) != 0) {
-    throw Error(fmt::format("{} made no cubin: {}{}", *ptxas, failure, log.read()));
+    throw Error(formatted("{} made no cubin: {}{}", *ptxas, failure, log.read()));
   }
   return log.read();
 }
@@ -90,8 +90,8 @@ std::string libdevice_identity() {
   const std::optional<std::string> path = find_libdevice();
   llvm::sys::fs::file_status status;
   if (!path || llvm::sys::fs::status(*path, status)) return "";
-  return fmt::format("{} {} {}", *path, status.getSize(),
-                     status.getLastModificationTime().time_since_epoch().count());
+  return formatted("{} {} {}", *path, status.getSize(),
+                   status.getLastModificationTime().time_since_epoch().count());
 }
 
 std::string libdevice_path() {
@@ -106,7 +106,7 @@ std::optional<std::string> ptxas_path() { return find_in_toolkit("bin/ptxas", VE
 std::vector<int> assemblable(std::vector<int> architectures) {
   const std::string help = ptxas_path() ? run_ptxas({"--help"}) : "";
   std::erase_if(architectures, [&](int number) {
-    return help.find(fmt::format("'sm_{}'", number)) == std::string::npos;
+    return help.find(formatted("'sm_{}'", number)) == std::string::npos;
   });
   return architectures;
 }
@@ -114,7 +114,7 @@ std::vector<int> assemblable(std::vector<int> architectures) {
 std::string assemble(const std::string& ptx, int architecture) {
   const TemporaryFile source("ptx", ptx);
   const TemporaryFile cubin("cubin", "");
-  run_ptxas({fmt::format("-arch=sm_{}", architecture), source.path(), "-o", cubin.path()});
+  run_ptxas({formatted("-arch=sm_{}", architecture), source.path(), "-o", cubin.path()});
   return cubin.read();
 }
 

@@ -1,6 +1,5 @@
 #include "codegen/toolchain/gpu_code.hpp"
 
-#include <fmt/format.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/InstIterator.h>
@@ -13,6 +12,7 @@
 #include "codegen/machines/nvptx.hpp"
 #include "codegen/toolchain/cuda_tools.hpp"
 #include "codegen/toolchain/unit.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::codegen {
 namespace {
@@ -74,7 +74,7 @@ void link_libdevice(llvm::Module& module) {
   auto library = file ? llvm::getOwningLazyBitcodeModule(std::move(*file), module.getContext())
                       : file.takeError();
   if (!library)
-    throw Error(fmt::format("cannot read {}: {}", path, llvm::toString(library.takeError())));
+    throw Error(formatted("cannot read {}: {}", path, llvm::toString(library.takeError())));
   (*library)->setTargetTriple(module.getTargetTriple());
   (*library)->setDataLayout(module.getDataLayout());
   llvm::Linker::linkModules(module, std::move(*library), llvm::Linker::LinkOnlyNeeded);

@@ -1,10 +1,10 @@
-#include <fmt/format.h>
 #include <llvm/ExecutionEngine/Orc/ExecutionUtils.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
 #include <vecc/error.hpp>
 
 #include "codegen/toolchain/host_code.hpp"
 #include "codegen/toolchain/unit.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::codegen {
 
@@ -15,8 +15,8 @@ detail::KernelCode load_host(const std::string& object, const std::string& entry
   const auto causes = std::make_shared<std::string>();
   const auto check = [&](llvm::Error error) {
     if (!error) return;
-    throw Error(fmt::format("cannot load CPU code, which needs glibc 2.35 or later: {}{}", *causes,
-                            llvm::toString(std::move(error))));
+    throw Error(formatted("cannot load CPU code, which needs glibc 2.35 or later: {}{}", *causes,
+                          llvm::toString(std::move(error))));
   };
   const auto checked = [&](auto expected) {
     check(expected.takeError());

@@ -2,7 +2,6 @@
 
 #include <mutex>
 
-#include <fmt/format.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/LegacyPassManager.h>
@@ -14,12 +13,13 @@
 #include <vecc/error.hpp>
 
 #include "codegen/schedules/schedules.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::codegen {
 namespace {
 
 [[noreturn]] void fail(std::string_view reason) {
-  throw Error(fmt::format("internal compiler error, which is a bug in vecc: {}", reason));
+  throw Error(formatted("internal compiler error, which is a bug in vecc: {}", reason));
 }
 
 void throw_errors(const llvm::DiagnosticInfo* info, void*) {
@@ -39,7 +39,7 @@ std::unique_ptr<llvm::TargetMachine> make_target(int architecture) {
   if (target == nullptr) fail(error);
   // Each architecture gets the lowest PTX version that it allows, but shfl.sync needs 6.0.
   return std::unique_ptr<llvm::TargetMachine>(
-      target->createTargetMachine(triple, gpu ? fmt::format("sm_{}", architecture) : "x86-64",
+      target->createTargetMachine(triple, gpu ? formatted("sm_{}", architecture) : "x86-64",
                                   gpu && architecture < 70 ? "+ptx60" : "", {}, llvm::Reloc::PIC_));
 }
 
@@ -85,8 +85,8 @@ Unit::~Unit() = default;
 
 void Unit::add_kernel(const KernelRequest& request, const Machine& machine) {
   if (detail::ParameterLayout(request.function->signature).rank_capacity() < 2) {
-    throw Error(fmt::format("'{}' has too many core axes in all to fit a kernel's parameters",
-                            request.function->signature.name));
+    throw Error(formatted("'{}' has too many core axes in all to fit a kernel's parameters",
+                          request.function->signature.name));
   }
   Kernel k(*module_, machine, *request.function, request.variant, request.entry);
   if (request.variant.schedule == detail::Schedule::map) {

@@ -6,9 +6,8 @@
 #include <map>
 #include <random>
 
-#include <fmt/core.h>
-
 #include "frontend/ir/interpreter.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::frontend {
 namespace {
@@ -43,7 +42,7 @@ class Trial {
     const State b = item(1);
     const State c = item(2);
     const auto call = [&](const std::string& x, const std::string& y) {
-      return fmt::format("{}({}, {})", law_.operator_name, x, y);
+      return formatted("{}({}, {})", law_.operator_name, x, y);
     };
     const auto report = [&](Span span, const std::string& message, const std::string& example) {
       diagnostics.report(span, Problem(message, example));
@@ -56,20 +55,20 @@ class Trial {
     if (differ(left_first, right_first)) {
       return report(
           law_.operator_name, name + " is not associative",
-          fmt::format("{} is {}, but {} is {}", call(call(text(a), text(b)), text(c)),
-                      text(left_first), call(text(a), call(text(b), text(c))), text(right_first)));
+          formatted("{} is {}, but {} is {}", call(call(text(a), text(b)), text(c)),
+                    text(left_first), call(text(a), call(text(b), text(c))), text(right_first)));
     }
     for (const auto& [x, y] : {std::pair(identity, a), std::pair(a, identity)}) {
       if (const State result = combine(x, y); differ(result, a)) {
-        return report(
-            law_.identity_span, fmt::format("{} is not an identity of {}", text(identity), name),
-            fmt::format("{} is {}, not {}", call(text(x), text(y)), text(result), text(a)));
+        return report(law_.identity_span,
+                      formatted("{} is not an identity of {}", text(identity), name),
+                      formatted("{} is {}, not {}", call(text(x), text(y)), text(result), text(a)));
       }
     }
     if (law_.commutative && differ(combine(a, b), combine(b, a))) {
       return report(law_.operator_name, name + " is marked @commutative, but is not",
-                    fmt::format("{} is {}, but {} is {}", call(text(a), text(b)),
-                                text(combine(a, b)), call(text(b), text(a)), text(combine(b, a))));
+                    formatted("{} is {}, but {} is {}", call(text(a), text(b)), text(combine(a, b)),
+                              call(text(b), text(a)), text(combine(b, a))));
     }
     return false;
   }

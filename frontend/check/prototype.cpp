@@ -1,8 +1,7 @@
 #include "frontend/check/prototype.hpp"
 
-#include <fmt/core.h>
-
 #include "frontend/syntax/lexer.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::frontend {
 namespace {
@@ -45,9 +44,9 @@ detail::Prototype prototype_of(const Item& item, const Source& source, Diagnosti
   add_slots(*item.result, prototype.outputs);
   const std::size_t operands = prototype.inputs.size() + prototype.outputs.size();
   if (operands > detail::max_operands) {
-    diagnostics.report(item.name, Problem(fmt::format(
-                                      "{} has {} inputs and outputs, over the limit of {} operands",
-                                      quote(item.name), operands, detail::max_operands)));
+    diagnostics.report(
+        item.name, Problem(formatted("{} has {} inputs and outputs, over the limit of {} operands",
+                                     quote(item.name), operands, detail::max_operands)));
   }
   return prototype;
 }

@@ -1,6 +1,6 @@
 #include "frontend/check/recursion.hpp"
 
-#include <fmt/core.h>
+#include "runtime/interface/text.hpp"
 
 namespace vecc::frontend {
 
@@ -29,7 +29,7 @@ void reject_recursion(Tree& tree, Diagnostics& diagnostics) {
       if (state->second) {
         const std::string route = used == &item ? "" : " through " + quote(item.name);
         diagnostics.report(used->name,
-                           Problem(fmt::format("{} uses itself{}", quote(used->name), route),
+                           Problem(formatted("{} uses itself{}", quote(used->name), route),
                                    "there is no recursion: write a loop"));
       }
       item.is_broken |= state->second || used->is_broken;

@@ -5,11 +5,10 @@
 #include <unordered_set>
 #include <utility>
 
-#include <fmt/core.h>
-
 #include "frontend/check/builtins.hpp"
 #include "frontend/check/recursion.hpp"
 #include "frontend/check/suggest.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::frontend {
 namespace {
@@ -99,7 +98,7 @@ class ItemResolver {
     if (diagnostics_.should_stop()) return;
     for (const Role other : {Role::value, Role::type, Role::function}) {
       if (find(name, other).kind == Binding::Kind::none) continue;
-      report(name, fmt::format("{} is a {}, not a {}", quote(name), noun(other), noun(role)));
+      report(name, formatted("{} is a {}, not a {}", quote(name), noun(other), noun(role)));
       return;
     }
     std::vector<Span> known = in_scope_;
@@ -111,8 +110,7 @@ class ItemResolver {
     for (const DType type : all_dtypes) known.push_back(name_of(type));
     std::erase_if(known, [&](Span other) { return find(other, role).kind == Binding::Kind::none; });
     if (role == Role::value) known.insert(known.end(), {"true", "false"});
-    report(name,
-           fmt::format("unknown {} {}", role == Role::value ? "name" : noun(role), quote(name)),
+    report(name, formatted("unknown {} {}", role == Role::value ? "name" : noun(role), quote(name)),
            name.data() == after_floor_divide_ ? "a comment starts with '#'; '//' is floor division"
                                               : suggest(name, known));
   }
@@ -124,7 +122,7 @@ class ItemResolver {
 
   void bind(Expr& name, Role role, std::size_t arity = 0) {
     if (name.kind != Kind::name) {
-      report(name.span, fmt::format("expected the name of a {}", noun(role)));
+      report(name.span, formatted("expected the name of a {}", noun(role)));
       return;
     }
     name.binding = find(name.span, role, arity);
@@ -142,8 +140,8 @@ class ItemResolver {
     std::size_t arity = callee.item != nullptr ? callee.item->parameters.size() : 1;
     if (callee.builtin != nullptr) arity = callee.builtin->arity;
     if (arity != given) {
-      report(name.span, fmt::format("{} takes {}, but is given {}", quote(name.span),
-                                    count_of(arity, "argument"), given));
+      report(name.span, formatted("{} takes {}, but is given {}", quote(name.span),
+                                  count_of(arity, "argument"), given));
     }
   }
 
@@ -178,8 +176,8 @@ class ItemResolver {
     if (item_.result != nullptr) resolve_signature_type(*item_.result, false);
     for (const Item::TypeParameter& parameter : item_.type_parameters) {
       if (!element_names.contains(parameter.name)) {
-        report(parameter.name, fmt::format("no parameter has the type {}, so no call can choose it",
-                                           quote(parameter.name)));
+        report(parameter.name, formatted("no parameter has the type {}, so no call can choose it",
+                                         quote(parameter.name)));
       }
     }
   }
@@ -226,7 +224,7 @@ class ItemResolver {
       if (type.layout != "." || type.leaves[0].element->span != "i64" ||
           !type.leaves[0].dimensions.empty()) {
         report(name.span,
-               fmt::format("the parameter {} must be an i64 to be a dimension", quote(name.span)));
+               formatted("the parameter {} must be an i64 to be a dimension", quote(name.span)));
       }
       parameter.is_dimension = true;
     }
@@ -276,7 +274,7 @@ class ItemResolver {
              "only a variable declared with 'let mut' can be assigned to");
     } else if (target.binding.index < enclosure_.first_slot) {
       report(target.span,
-             fmt::format("{} cannot change inside {}", quote(target.span), enclosure_.name));
+             formatted("{} cannot change inside {}", quote(target.span), enclosure_.name));
     } else {
       assigned_.push_back(target.binding.index);
     }
@@ -363,8 +361,8 @@ class ItemResolver {
         break;
       case Kind::return_value:
         if (!item_.is_function || enclosure_.name != nullptr) {
-          report(expr.span, fmt::format("'return' cannot leave {}",
-                                        item_.is_function ? enclosure_.name : "a const"));
+          report(expr.span, formatted("'return' cannot leave {}",
+                                      item_.is_function ? enclosure_.name : "a const"));
         }
         resolve_operands(expr);
         break;

@@ -116,7 +116,7 @@ class Chunker {
     return graph_[id].op == Op::dimension && std::cmp_equal(graph_[id].payload, length_.value);
   }
   [[nodiscard]] bool mentions_length(const Extent& extent) const {
-    return std::ranges::count(extent.terms, length_) > 0;
+    return std::ranges::contains(extent.terms, length_);
   }
   [[nodiscard]] bool is_position(NodeId id) const {
     return graph_[id].op == Op::index && is_length(graph_[id].operands[0]);

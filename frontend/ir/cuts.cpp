@@ -25,7 +25,7 @@ class CutFinder {
     for (const Store& store : function.stores) {
       std::optional<NodeId> walked;
       for (int axis = 0; axis < std::ssize(store.indices) && !walked; ++axis) {
-        if (!spreads || std::ranges::count(function.signature.element_axes, axis) == 0)
+        if (!spreads || !std::ranges::contains(function.signature.element_axes, axis))
           walked = store.indices[axis];
       }
       follow(nodes_of(store), walked);

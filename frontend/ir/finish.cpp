@@ -68,7 +68,7 @@ std::vector<NodeId> copy_used_nodes(Function& function, const Graph& draft,
 
 bool is_running(const Function& function, NodeId id) {
   return std::ranges::any_of(function.stores, [&](const Store& store) {
-    return std::ranges::count(store.running, id, &Running::binder) > 0;
+    return std::ranges::contains(store.running, id, &Running::binder);
   });
 }
 
@@ -123,7 +123,7 @@ void form_element_phases(Function& function, Nodes folds) {
   const Store& store = function.stores.back();
   for (int axis = 0; axis < std::ssize(store.indices); ++axis) {
     const auto uses_axis = [&](NodeId id) {
-      return std::ranges::count(graph.free_variables(id), store.indices[axis]) > 0;
+      return std::ranges::contains(graph.free_variables(id), store.indices[axis]);
     };
     const bool is_spread = store.running.empty()
                                ? std::ranges::any_of(folds, uses_axis)
@@ -223,7 +223,7 @@ std::vector<NodeId> element_folds(const Graph& graph, std::span<const Store> sto
   if (stores.size() != 2) return {};
   const Store& store = stores[1];
   const auto is_store_index = [&](NodeId id) {
-    return std::ranges::count(store.indices, id) > 0 &&
+    return std::ranges::contains(store.indices, id) &&
            (running.empty() || running.begin()->second.index != id);
   };
   std::vector<NodeId> folds;

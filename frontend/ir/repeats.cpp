@@ -103,7 +103,7 @@ bool Repeats::deserves_temporary(const Nest& nest, const Element& element,
   if (shared_out.running.contains(nest.binder)) return false;
   // Any other use of a scan's element would run it from the start.
   const auto end = end_of(graph_, element.array.binder);
-  if (end && std::ranges::count(element.axes, *end) > 0 &&
+  if (end && std::ranges::contains(element.axes, *end) &&
       !is_short(graph_, extent_of(graph_, *end)) && is_scan(graph_, tabulate(element))) {
     matter_ = true;
     return true;

@@ -73,9 +73,9 @@ RunningAxes find_running(const Graph& graph, std::span<const Store> stores,
     // From the outside in, as a scan of a scan ends at the outer one's index.
     for (const NodeId binder : prefixes[store] | std::views::reverse) {
       const NodeId end = *end_of(graph, binder);
-      if (!axis && std::ranges::count(indices, end) > 0) along = {end};
+      if (!axis && std::ranges::contains(indices, end)) along = {end};
       const auto is_bound = [&](NodeId variable) {
-        return along.contains(variable) || std::ranges::count(indices, variable) > 0;
+        return along.contains(variable) || std::ranges::contains(indices, variable);
       };
       if (!along.contains(end) || !std::ranges::all_of(graph.free_variables(binder), is_bound) ||
           !only_ends_at(graph, binder, along))

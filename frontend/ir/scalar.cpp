@@ -7,13 +7,13 @@
 #include <limits>
 #include <stdexcept>
 
-#include <fmt/core.h>
+#include "runtime/interface/text.hpp"
 
 namespace vecc::ir {
 namespace {
 
 [[noreturn]] void reject(Op op, DType type) {
-  throw std::logic_error(fmt::format("{} is not defined for {}", name_of(op), name_of(type)));
+  throw std::logic_error(formatted("{} is not defined for {}", name_of(op), name_of(type)));
 }
 
 Bits saturate(DType type, double value) {
@@ -249,8 +249,8 @@ Bits from_double(DType type, double value) {
 
 std::string to_text(DType type, Bits bits) {
   if (type == DType::boolean) return bits != 0 ? "true" : "false";
-  if (type == DType::f64) return fmt::format("{}", to_double(type, bits));
-  if (is_float(type)) return fmt::format("{}", static_cast<float>(to_double(type, bits)));
+  if (type == DType::f64) return formatted("{}", to_double(type, bits));
+  if (is_float(type)) return formatted("{}", static_cast<float>(to_double(type, bits)));
   return type == DType::u64 ? std::to_string(bits) : std::to_string(to_integer(type, bits));
 }
 

@@ -97,7 +97,7 @@ class Cutter {
   };
 
   void add_after_sources(std::size_t part, std::vector<std::size_t>& order) const {
-    if (std::ranges::count(order, part) > 0) return;
+    if (std::ranges::contains(order, part)) return;
     for (const std::size_t source : repeats_.sources(repeats_.parts()[part]))
       add_after_sources(source, order);
     order.push_back(part);

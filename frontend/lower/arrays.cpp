@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
-
 #include "frontend/ir/linear.hpp"
 #include "frontend/lower/extents.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::frontend {
 namespace {
@@ -22,7 +21,7 @@ void substitute(Builder& b, Tensor& tensor, std::unordered_map<NodeId, NodeId> r
 }
 
 void check_rank(std::size_t rank) {
-  if (rank > max_axes) throw Problem(fmt::format("an array has at most {} axes", max_axes));
+  if (rank > max_axes) throw Problem(formatted("an array has at most {} axes", max_axes));
 }
 
 bool have_same_shape(const Value& a, const Value& b) {
@@ -46,11 +45,10 @@ std::vector<std::int64_t> constant_lengths(const Context& context, const Tensor&
     lengths.push_back(ir::integer_constant(context.builder.graph(), extent).value_or(0));
     count *= std::clamp<std::int64_t>(lengths.back(), 0, max_cells + 1);
     if (count == 0 || count > max_cells) {
-      throw Problem(
-          fmt::format("{} cannot be held in variables", describe(context, Value(tensor))),
-          fmt::format("an array that changes, that a loop returns or that is a reduction's "
-                      "state has a constant size of 1 to {} elements",
-                      max_cells));
+      throw Problem(formatted("{} cannot be held in variables", describe(context, Value(tensor))),
+                    formatted("an array that changes, that a loop returns or that is a reduction's "
+                              "state has a constant size of 1 to {} elements",
+                              max_cells));
     }
   }
   return lengths;
@@ -106,8 +104,8 @@ std::vector<NodeId> axis_indices(Context& context, ir::Nodes extents) {
 void merge_extents(const Context& context, std::vector<NodeId>& extents, ir::Nodes other) {
   if (extents.empty()) extents.assign(other.begin(), other.end());
   if (other.empty() || std::ranges::equal(extents, other)) return;
-  throw Problem(fmt::format("the dimensions {} and {} differ", describe(context, extents),
-                            describe(context, other)),
+  throw Problem(formatted("the dimensions {} and {} differ", describe(context, extents),
+                          describe(context, other)),
                 extents.size() == other.size()
                     ? "dimensions that must be equal need the same name"
                     : "to work on each row, write '[m[i] + v for i in 0..k]'");
@@ -219,7 +217,7 @@ NodeId check_position(Context& context, NodeId position, NodeId extent) {
   const std::string bounds = describe(context, {&extent, 1});
   if (is_literal && misses == Builder::always && context.running() == Builder::always) {
     const std::int64_t value = *ir::integer_constant(b.graph(), position);
-    throw Problem(fmt::format("index {} is out of range for {}", value, bounds),
+    throw Problem(formatted("index {} is out of range for {}", value, bounds),
                   value < 0 ? "the last element is 'x[n - 1]'" : "positions start at 0");
   }
   context.raise_if(
@@ -245,8 +243,8 @@ Value stack(Context& context, std::vector<Value> rows) {
   Value result = rows[0];
   for (const Value& row : rows) {
     if (have_same_shape(row, result)) continue;
-    throw Problem(fmt::format("a list cannot hold both {} and {}", describe(context, result),
-                              describe(context, row)));
+    throw Problem(formatted("a list cannot hold both {} and {}", describe(context, result),
+                            describe(context, row)));
   }
   for (std::size_t i = 0; i < result.leaves.size(); ++i) {
     Tensor& leaf = result.leaves[i];
@@ -272,8 +270,8 @@ Value choose(Context& context, const Tensor& condition, Value yes, const Value& 
   Builder& b = context.builder;
   if (yes.layout != no.layout) {
     throw Problem(
-        fmt::format("one side gives {} and the other {}", describe(context, yes),
-                    describe(context, no)),
+        formatted("one side gives {} and the other {}", describe(context, yes),
+                  describe(context, no)),
         no.is_nothing() ? "an 'if' that gives a value needs an 'else' that gives one too" : "");
   }
   for (std::size_t i = 0; i < yes.leaves.size(); ++i) {
@@ -323,7 +321,7 @@ Value convert_like(Context& context, Value value, const Value& model) {
       if (value.leaves[0].rank() == 0) hint = "'[x for i in 0..n]' repeats a value";
     }
     throw Problem(
-        fmt::format("expected {}, found {}", describe(context, model), describe(context, value)),
+        formatted("expected {}, found {}", describe(context, model), describe(context, value)),
         hint);
   }
   for (std::size_t i = 0; i < value.leaves.size(); ++i) {

@@ -1,12 +1,11 @@
 #include <algorithm>
 #include <limits>
 
-#include <fmt/core.h>
-
 #include "frontend/lower/evaluator.hpp"
 #include "frontend/lower/extents.hpp"
 #include "frontend/lower/generics.hpp"
 #include "frontend/lower/operators.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::frontend {
 namespace {
@@ -124,9 +123,9 @@ Value Evaluator::call_function(const Item& item, std::vector<Value> arguments, H
     };
     if (arguments[i].layout != declared.layout ||
         !std::ranges::equal(arguments[i].leaves, declared.leaves, has_axes)) {
-      throw Problem(fmt::format("the parameter {} of {} is {}, but is given {}",
-                                quote(item.parameters[i].name), quote(item.name),
-                                quote(declared.span), describe(context_, arguments[i])));
+      throw Problem(formatted("the parameter {} of {} is {}, but is given {}",
+                              quote(item.parameters[i].name), quote(item.name),
+                              quote(declared.span), describe(context_, arguments[i])));
     }
     for (std::size_t j = 0; j < declared.leaves.size(); ++j) {
       Tensor& given = arguments[i].leaves[j];
@@ -159,8 +158,8 @@ Value Evaluator::call_function(const Item& item, std::vector<Value> arguments, H
 Value Evaluator::call_reduction(const Item& first_overload, const Value& argument, Hint hint) {
   Tensor array = tensor_of(argument);
   if (array.rank() == 0) {
-    throw Problem(fmt::format("{} needs an array, but is given {}", quote(first_overload.name),
-                              describe(context_, argument)),
+    throw Problem(formatted("{} needs an array, but is given {}", quote(first_overload.name),
+                            describe(context_, argument)),
                   "a parameter that is a whole row is declared as 'x: f32[n]'");
   }
   const Type given = type_of(context_, array.element);
@@ -169,11 +168,11 @@ Value Evaluator::call_reduction(const Item& first_overload, const Value& argumen
   array.element = promote(context_, array.element, {type});
 
   const Item* item = &first_overload;
-  while (item != nullptr && std::ranges::count(item->type_parameters[0].allowed, type) == 0)
+  while (item != nullptr && !std::ranges::contains(item->type_parameters[0].allowed, type))
     item = item->next_overload;
   if (item == nullptr) {
-    throw Problem(fmt::format("{} needs bools, but is given {}", quote(first_overload.name),
-                              describe(context_, argument)),
+    throw Problem(formatted("{} needs bools, but is given {}", quote(first_overload.name),
+                            describe(context_, argument)),
                   "compare them, as in 'x != 0'");
   }
   Value result = tabulate(context_, ir::Nodes(array.extents).subspan(1), [&](ir::Nodes indices) {
@@ -192,7 +191,7 @@ Value Evaluator::in_frame(const Item& item, std::vector<DType> types,
   context_.count_operation();
   builder_.spend(item.slot_count);
   if (!item.is_prelude && ++call_depth_ > max_nesting + 1) {
-    throw fatal_problem(fmt::format("nesting is over {} deep after inlining", max_nesting));
+    throw fatal_problem(formatted("nesting is over {} deep after inlining", max_nesting));
   }
   Frame frame{&item, std::move(types), std::vector<Value>(item.slot_count)};
   Frame* const caller = std::exchange(frame_, &frame);
@@ -225,8 +224,8 @@ void Evaluator::bind_arguments(std::vector<Value> arguments) {
     try {
       frame_->slots[i] = convert_like(context_, arguments[i], model);
     } catch (Problem& problem) {
-      problem.message += fmt::format(" for the parameter {} of {}", quote(item.parameters[i].name),
-                                     quote(item.name));
+      problem.message += formatted(" for the parameter {} of {}", quote(item.parameters[i].name),
+                                   quote(item.name));
       throw;
     }
   };

@@ -1,13 +1,12 @@
 #include "frontend/lower/context.hpp"
 
-#include <fmt/core.h>
-
 #include "frontend/ir/ranges.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::frontend {
 
 Problem too_many_operations() {
-  return fatal_problem(fmt::format("over {} operations after inlining", max_operations),
+  return fatal_problem(formatted("over {} operations after inlining", max_operations),
                        "each call, and each use of an array's element, makes a copy: use a loop");
 }
 

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
-
 #include "frontend/ir/finish.hpp"
 #include "frontend/ir/linear.hpp"
 #include "frontend/ir/walk.hpp"
 #include "frontend/lower/evaluator.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::frontend {
 namespace {
@@ -43,7 +42,7 @@ bool has_reductions_to_join(Context& context, const Tensor& output) {
   if (length < 2 || length > most_elements || can_fault(output.fault)) return false;
   const NodeId element = axis_indices(context, output.extents)[0];
   const auto uses = [&](NodeId id, NodeId index) {
-    return std::ranges::count(graph.free_variables(id), index) > 0;
+    return std::ranges::contains(graph.free_variables(id), index);
   };
   bool found = false;
   ir::walk(graph, {output.element}, [&](NodeId id) {
@@ -103,7 +102,7 @@ void Evaluator::declare_operands(ir::Function& function) {
         if (constant) formula.terms = {{Extent::Kind::constant, *constant}};
         blame(dimension.span);
         if (constant.value_or(0) < 0)
-          throw Problem(fmt::format("the dimension {} is negative", *constant));
+          throw Problem(formatted("the dimension {} is negative", *constant));
       }
       if (is_input) {
         tensor.element =

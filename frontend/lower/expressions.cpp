@@ -2,11 +2,10 @@
 #include <array>
 #include <charconv>
 
-#include <fmt/core.h>
-
 #include "frontend/lower/evaluator.hpp"
 #include "frontend/lower/extents.hpp"
 #include "frontend/lower/operators.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::frontend {
 namespace {
@@ -22,7 +21,7 @@ double parse_decimal(Span literal) {
   std::erase(text, '_');
   double value = 0;
   if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc()) {
-    throw Problem(fmt::format("the constant {} does not fit in f64", quote(literal)));
+    throw Problem(formatted("the constant {} does not fit in f64", quote(literal)));
   }
   return value;
 }
@@ -50,7 +49,7 @@ Value Evaluator::evaluate(const Expr& expr, Hint hint) {
 Value Evaluator::evaluate_any(const Expr& expr, Hint hint) {
   blame(expr.span);
   if (++depth_ > max_depth)
-    throw fatal_problem(fmt::format("nesting is over {} deep after inlining", max_nesting));
+    throw fatal_problem(formatted("nesting is over {} deep after inlining", max_nesting));
   Value value = dispatch(expr, hint);
   --depth_;
   builder_.spend(1 + value.leaves.size() + (value.layout.size() / 8));
@@ -167,8 +166,8 @@ std::vector<NodeId> Evaluator::evaluate_positions(const Expr& expr, const Value&
   for (const Tensor& leaf : array.leaves) {
     if (leaf.rank() < count) {
       const char* hint = leaf.rank() == 0 ? "an array parameter is declared as 'x: f32[n]'" : "";
-      throw Problem(fmt::format("{} cannot take {}", describe(context_, array),
-                                count == 1 ? "an index" : fmt::format("{} indices", count)),
+      throw Problem(formatted("{} cannot take {}", describe(context_, array),
+                              count == 1 ? "an index" : formatted("{} indices", count)),
                     array.is_tuple() ? "a tuple's fields are 't.0', 't.1' and so on" : hint);
     }
     merge_extents(context_, extents, ir::Nodes(leaf.extents).first(count));
@@ -186,7 +185,7 @@ std::size_t Evaluator::field_number(const Expr& expr, const Value& tuple) {
   std::size_t number = SIZE_MAX;
   std::from_chars(expr.span.data(), expr.span.data() + expr.span.size(), number);
   if (number >= tuple.fields().size()) {
-    throw Problem(fmt::format("{} has no field {}", describe(context_, tuple), quote(expr.span)));
+    throw Problem(formatted("{} has no field {}", describe(context_, tuple), quote(expr.span)));
   }
   return number;
 }

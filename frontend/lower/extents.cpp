@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
-
 #include "frontend/ir/linear.hpp"
 #include "frontend/ir/walk.hpp"
 #include "frontend/lower/types.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::frontend {
 namespace {
@@ -37,7 +36,7 @@ std::string describe_term(const Context& context, NodeId id, int depth) {
   if (node.op == Op::dimension) return context.dimensions[node.payload].name;
   if (depth > 1) return "?";
   if (const auto divisor = ir::constant_divisor(graph, id))
-    return fmt::format("{} // {}", operand(0), *divisor);
+    return formatted("{} // {}", operand(0), *divisor);
   return node.op == Op::multiply ? operand(0) + " * " + operand(1) : "?";
 }
 

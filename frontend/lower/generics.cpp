@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include "runtime/interface/text.hpp"
 
 namespace vecc::frontend {
 
@@ -24,7 +24,7 @@ Type infer_type(const Context& context, const Item& item, std::size_t parameter,
 
   const auto& [name, allowed] = item.type_parameters[parameter];
   const auto allows = [&](DType type) {
-    return std::ranges::count(item.type_parameters[parameter].allowed, type) > 0;
+    return std::ranges::contains(item.type_parameters[parameter].allowed, type);
   };
   const bool is_real = is_float(stored->dtype);
   if (!stored->open) {
@@ -48,7 +48,7 @@ Type infer_type(const Context& context, const Item& item, std::size_t parameter,
         is_float(type) ? stored->open || !is_real : *stored == open_integer && is_integer(type);
     if (allows(type) && suits) return {type, is_float(type)};
   }
-  throw Problem(fmt::format("{} does not allow {} = {}", quote(item.name), name, describe(*stored)),
+  throw Problem(formatted("{} does not allow {} = {}", quote(item.name), name, describe(*stored)),
                 "cast the argument to a type that it allows");
 }
 

@@ -95,7 +95,7 @@ Value array_of(Context& context, const Lowered& loop, Value yielded) {
   for (const auto& group : by_shape) {
     for (const NodeId extent : group.first) {
       const ir::Nodes used = context.builder.graph().free_variables(extent);
-      if (std::ranges::count(used, rounds.index) > 0 ||
+      if (std::ranges::contains(used, rounds.index) ||
           std::ranges::find_first_of(used, rounds.variables) != used.end())
         throw Problem("the rows of an array must all have the same length");
     }
@@ -114,7 +114,7 @@ bool is_read_after(Builder& b, const Expr& expr, const Expr& loop) {
   if (expr.kind == Expr::Kind::name && expr.binding.kind == Binding::Kind::local) {
     const Span body = loop.operands.back()->span;
     return expr.span.data() >= body.data() + body.size() &&
-           std::ranges::count(loop.assigned, expr.binding.index) > 0;
+           std::ranges::contains(loop.assigned, expr.binding.index);
   }
   return std::ranges::any_of(expr.operands,
                              [&](const Expr* part) { return is_read_after(b, *part, loop); });

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
-
 #include "frontend/check/builtins.hpp"
 #include "frontend/ir/finish.hpp"
 #include "frontend/ir/inner_scans.hpp"

@@ -1,8 +1,7 @@
 #include <algorithm>
 
-#include <fmt/core.h>
-
 #include "frontend/lower/evaluator.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::frontend {
 
@@ -83,8 +82,8 @@ void Evaluator::run_let(const Expr& expr) {
       if (type == open_integer || (type.open && is_constant)) {
         throw Problem(
             "a 'let mut' that starts from a constant needs a type",
-            fmt::format("write one after the name, as in 'let mut x: {}{} = ...'",
-                        type == open_integer ? "i32" : "f32", leaf.rank() > 0 ? "[3]" : ""));
+            formatted("write one after the name, as in 'let mut x: {}{} = ...'",
+                      type == open_integer ? "i32" : "f32", leaf.rank() > 0 ? "[3]" : ""));
       }
       leaf.element = settle(context_, leaf.element);
     }
@@ -102,8 +101,8 @@ void Evaluator::bind_pattern(const Expr& pattern, Value value) {
   std::vector<Value> fields = value.fields();
   if (fields.size() != pattern.operands.size()) {
     blame(pattern.span);
-    throw Problem(fmt::format("expected a tuple of {}, found {}", pattern.operands.size(),
-                              describe(context_, value)));
+    throw Problem(formatted("expected a tuple of {}, found {}", pattern.operands.size(),
+                            describe(context_, value)));
   }
   for (std::size_t i = 0; i < fields.size(); ++i) bind_pattern(pattern[i], std::move(fields[i]));
 }

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include <fmt/core.h>
+#include "runtime/interface/text.hpp"
 
 namespace vecc::frontend {
 namespace {
@@ -47,7 +47,7 @@ class Retyper final : public ir::Rewriter {
   }
 
   [[noreturn]] void reject(const std::string& constant) const {
-    throw Problem(fmt::format("the constant {} does not fit in {}", constant, name_of(to_.dtype)));
+    throw Problem(formatted("the constant {} does not fit in {}", constant, name_of(to_.dtype)));
   }
 
   Context& context_;
@@ -99,8 +99,8 @@ Type common_type(Type a, Type b) {
   const DType other = is_unsigned_integer(x) ? b.dtype : a.dtype;
   if (is_signed_integer(other)) {
     throw Problem(
-        fmt::format("cannot mix {} and {}, as only one is signed", describe(a), describe(b)),
-        fmt::format("cast one side, as in '{}(x)'", name_of(size_of(x) > size_of(y) ? x : y)));
+        formatted("cannot mix {} and {}, as only one is signed", describe(a), describe(b)),
+        formatted("cast one side, as in '{}(x)'", name_of(size_of(x) > size_of(y) ? x : y)));
   }
   return {is_unsigned_integer(x) ? x : y};
 }
@@ -120,10 +120,10 @@ NodeId convert(Context& context, NodeId id, DType to) {
   const Type from = type_of(context, id);
   if (converts_implicitly(from, to)) return promote(context, id, {to});
   std::string hint =
-      fmt::format("a conversion that can lose information needs a cast: '{}(x)'", name_of(to));
+      formatted("a conversion that can lose information needs a cast: '{}(x)'", name_of(to));
   if (to == DType::boolean) hint = "compare it, as in 'x != 0'";
   if (from == open_float && is_integer(to)) hint += "; '/' gives a float and '//' an integer";
-  throw Problem(fmt::format("expected {}, found {}", name_of(to), describe(from)), hint);
+  throw Problem(formatted("expected {}, found {}", name_of(to), describe(from)), hint);
 }
 
 NodeId explicit_cast(Context& context, NodeId id, DType to) {
@@ -149,7 +149,7 @@ NodeId bitcast(Context& context, NodeId id, DType to) {
   }
   const DType type = context.builder[id].type;
   if (size_of(type) != size_of(to) || type == DType::boolean || to == DType::boolean) {
-    throw Problem(fmt::format("cannot bitcast {} to {}", name_of(type), name_of(to)),
+    throw Problem(formatted("cannot bitcast {} to {}", name_of(type), name_of(to)),
                   "both must be numbers of the same size");
   }
   return context.builder.make({Op::bitcast, to, false, 0, {id}});
@@ -164,7 +164,7 @@ void require_bool(const Context& context, NodeId id) {
 void require_integer(Type type, std::string_view what) {
   if (!is_float(type.dtype)) return;
   throw Problem(
-      fmt::format("{} must be an integer, not {}", what, type.open ? "a float" : describe(type)),
+      formatted("{} must be an integer, not {}", what, type.open ? "a float" : describe(type)),
       type.open ? "'/' gives a float and '//' an integer" : "cast it, as in 'i64(x)'");
 }
 

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
 #include <utf8.h>
 #include <vecc/error.hpp>
+
+#include "runtime/interface/text.hpp"
 
 namespace vecc::frontend {
 namespace {
@@ -37,8 +38,8 @@ std::string excerpt(Span line, Span span) {
   const auto width = std::ranges::count_if(rest.substr(0, span.size()), starts_character);
   marks += '^';
   marks.append(static_cast<std::size_t>(std::max<std::ptrdiff_t>(width - 1, 0)), '~');
-  return fmt::format("  {}{}{}\n  {}", before, printable(rest), last < line.size() ? "..." : "",
-                     marks);
+  return formatted("  {}{}{}\n  {}", before, printable(rest), last < line.size() ? "..." : "",
+                   marks);
 }
 
 }  // namespace
@@ -61,23 +62,23 @@ void Diagnostics::throw_if_any() const {
   std::string text;
   for (const auto& [start, entry] : problems_) {
     const auto& [span, problem] = entry;
-    text += fmt::format("{}{}: error: {}\n{}", text.empty() ? "" : "\n", source_.location(span),
-                        problem.message, excerpt(source_.line_of(span), span));
+    text += formatted("{}{}: error: {}\n{}", text.empty() ? "" : "\n", source_.location(span),
+                      problem.message, excerpt(source_.line_of(span), span));
     if (!problem.hint.empty()) text += "\n  hint: " + problem.hint;
   }
   if (problems_.size() == max_problems)
-    text += fmt::format("\nstopped after {} errors", max_problems);
+    text += formatted("\nstopped after {} errors", max_problems);
   throw CompileError(text);
 }
 
 std::string quote(std::string_view text) {
   constexpr std::size_t longest = 60;
-  return fmt::format("'{}{}'", printable(text.substr(0, longest)),
-                     text.size() > longest ? "..." : "");
+  return formatted("'{}{}'", printable(text.substr(0, longest)),
+                   text.size() > longest ? "..." : "");
 }
 
 std::string count_of(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 }  // namespace vecc::frontend

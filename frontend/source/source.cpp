@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include "runtime/interface/text.hpp"
 
 namespace vecc::frontend {
 
@@ -38,8 +38,8 @@ std::string Source::location(Span span) const {
   const Span searched = before.substr(0, is_ascii_ ? 0 : 4096);
   const auto characters =
       static_cast<std::size_t>(std::ranges::count_if(searched, starts_character));
-  return fmt::format("{}:{}:{}", name_, line_index(span) + 1,
-                     before.size() - searched.size() + characters + 1);
+  return formatted("{}:{}:{}", name_, line_index(span) + 1,
+                   before.size() - searched.size() + characters + 1);
 }
 
 std::string Source::comment_above(Span span) const {

@@ -1,9 +1,8 @@
 #include <algorithm>
 #include <array>
 
-#include <fmt/core.h>
-
 #include "frontend/syntax/parser.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::frontend {
 namespace {
@@ -51,7 +50,7 @@ const Infix* find_infix(Span text) {
 Expr* Parser::make(Kind kind, Span span, std::vector<Expr*> operands) {
   // No operation takes this many nodes, so the rest of a huge item need not be read.
   if (++nodes_in_item_ > 10 * max_operations) {
-    throw SyntaxError(span, fatal_problem(fmt::format("over {} operations", max_operations)));
+    throw SyntaxError(span, fatal_problem(formatted("over {} operations", max_operations)));
   }
   return &tree_.expressions.emplace_back(Expr{kind, span, std::move(operands)});
 }
@@ -60,7 +59,7 @@ void Parser::descend() {
   // The item's own body is not a level of nesting.
   if (depth_++ > max_nesting) {
     throw SyntaxError(tokens_.current().text,
-                      Problem(fmt::format("nesting is over {} deep", max_nesting)));
+                      Problem(formatted("nesting is over {} deep", max_nesting)));
   }
 }
 

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <span>
 
-#include <fmt/core.h>
-
 #include "frontend/syntax/parser.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::frontend {
 namespace {
@@ -100,7 +99,7 @@ Item::TypeParameter Parser::parse_type_parameter() {
       throw SyntaxError(name, Problem("unknown class of types " + quote(name), hint));
     }
     for (const DType type : all_dtypes) {
-      if (belongs_to(type, name) && std::ranges::count(parameter.allowed, type) == 0) {
+      if (belongs_to(type, name) && !std::ranges::contains(parameter.allowed, type)) {
         parameter.allowed.push_back(type);
       }
     }
@@ -126,8 +125,7 @@ void Parser::parse_type_into(TypeSyntax& type, const std::string& label) {
     if (tokens_.at(")")) tokens_.expected("a type");
     parse_list(")", [&] {
       // Each field has a copy of the label, so that of a huge name is cut short.
-      std::string field =
-          label.empty() ? label : fmt::format("{}.{}", label.substr(0, 256), fields);
+      std::string field = label.empty() ? label : formatted("{}.{}", label.substr(0, 256), fields);
       if (tokens_.at(Token::Kind::name) && tokens_.peek().text == ":") {
         field = tokens_.advance();
         tokens_.advance();
@@ -152,7 +150,7 @@ void Parser::parse_type_into(TypeSyntax& type, const std::string& label) {
       leaf.dimensions.insert(leaf.dimensions.begin(), outer.begin(), outer.end());
       if (leaf.dimensions.size() > max_axes) {
         throw SyntaxError(since(start),
-                          Problem(fmt::format("an array has at most {} axes", max_axes)));
+                          Problem(formatted("an array has at most {} axes", max_axes)));
       }
     }
     if (tokens_.at("[")) tokens_.expected("the end of the type", "a matrix is written 'f32[m, n]'");

@@ -4,8 +4,9 @@
 #include <array>
 #include <utility>
 
-#include <fmt/core.h>
 #include <utf8.h>
+
+#include "runtime/interface/text.hpp"
 
 namespace vecc::frontend {
 namespace {
@@ -46,11 +47,11 @@ std::string_view hint_for(Span text) {
 Problem foreign_problem(Span text) {
   const auto first = static_cast<unsigned char>(text[0]);
   if (first >= 0x80) {
-    return Problem(fmt::format("unexpected character {} (U+{:04X})", quote(text),
-                               utf8::peek_next(text.begin(), text.end())),
+    return Problem(formatted("unexpected character {} (U+{:04X})", quote(text),
+                             utf8::peek_next(text.begin(), text.end())),
                    "only comments may hold characters outside ASCII");
   }
-  if (first < ' ' || first == 0x7f) return Problem(fmt::format("unexpected byte 0x{:02x}", first));
+  if (first < ' ' || first == 0x7f) return Problem(formatted("unexpected byte 0x{:02x}", first));
   return Problem("unexpected " + quote(text), std::string(hint_for(text)));
 }
 
@@ -100,7 +101,7 @@ void TokenStream::expected(std::string_view what, std::string_view hint) const {
     if (gap.find('\n') != Span::npos && hint.empty()) span = gap.substr(0, 0);
   }
   throw SyntaxError(span,
-                    Problem(fmt::format("expected {}, found {}", what, found), std::string(hint)));
+                    Problem(formatted("expected {}, found {}", what, found), std::string(hint)));
 }
 
 }  // namespace vecc::frontend

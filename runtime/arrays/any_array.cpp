@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <bitset>
 
-#include <fmt/format.h>
 #include <vecc/array.hpp>
 #include <vecc/error.hpp>
 
 #include "runtime/arrays/layout.hpp"
 #include "runtime/arrays/transfer.hpp"
 #include "runtime/devices/backend.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc {
 
@@ -44,18 +44,18 @@ AnyArray AnyArray::wrap(void* data, DType type, const Dims& shape,
   array.data_ = data;
   if (data == nullptr && array.size() > 0) throw Error("an array with elements has a null address");
   if (reinterpret_cast<std::uintptr_t>(data) % size_of(type) != 0) {
-    throw Error(fmt::format("the address {} is not aligned for {}", data, name_of(type)));
+    throw Error(formatted("the address {} is not aligned for {}", data, name_of(type)));
   }
   if (!strides) return array;
   if (strides->size() != shape.size()) {
-    throw Error(fmt::format("the strides {} do not match the shape {}", to_string(*strides),
-                            to_string(shape)));
+    throw Error(formatted("the strides {} do not match the shape {}", to_string(*strides),
+                          to_string(shape)));
   }
   for (int axis = 0; axis < array.rank(); ++axis) {
     if (shape[axis] <= 1) continue;  // Its stride is never used, and producers put anything there.
     const std::int64_t most = (std::int64_t{1} << 54) / shape[axis];
     if ((*strides)[axis] > most || (*strides)[axis] < -most) {
-      throw Error(fmt::format("the strides {} reach beyond any memory", to_string(*strides)));
+      throw Error(formatted("the strides {} reach beyond any memory", to_string(*strides)));
     }
     array.strides_[axis] = (*strides)[axis];
   }
@@ -131,7 +131,7 @@ AnyArray AnyArray::transpose(const Dims& axes) const {
     seen.set(order[i]);
   }
   if (order.size() != shape_.size() || seen.count() != shape_.size()) {
-    throw Error(fmt::format("{} is not an order of the {} axes", to_string(axes), rank()));
+    throw Error(formatted("{} is not an order of the {} axes", to_string(axes), rank()));
   }
   return restride(detail::permuted(shape_, order), detail::permuted(strides_, order));
 }
@@ -144,15 +144,15 @@ AnyArray AnyArray::reshape(const Dims& shape) const {
     *unknown = known == 0 ? 0 : size() / known;
   }
   if (detail::element_count(wanted) != size()) {
-    throw Error(fmt::format("an array of shape {} cannot take the shape {}", to_string(shape_),
-                            to_string(shape)));
+    throw Error(formatted("an array of shape {} cannot take the shape {}", to_string(shape_),
+                          to_string(shape)));
   }
   const auto strides = detail::reshaped_strides(shape_, strides_, wanted);
   if (!strides) {
     throw Error(
-        fmt::format("an array of shape {} and strides {} cannot take the shape {} in "
-                    "place; copy it first",
-                    to_string(shape_), to_string(strides_), to_string(shape)));
+        formatted("an array of shape {} and strides {} cannot take the shape {} in "
+                  "place; copy it first",
+                  to_string(shape_), to_string(strides_), to_string(shape)));
   }
   return restride(wanted, *strides);
 }
@@ -166,22 +166,22 @@ AnyArray AnyArray::copy_to(Device device, const Stream& stream) const {
 void AnyArray::assign(const AnyArray& source, const Stream& stream) const {
   if (!writable_) throw Error("the array is read-only");
   if (source.type_ != type_ || source.shape_ != shape_) {
-    throw Error(fmt::format("a {} array of shape {} cannot be assigned to a {} array of shape {}",
-                            name_of(source.type_), to_string(source.shape_), name_of(type_),
-                            to_string(shape_)));
+    throw Error(formatted("a {} array of shape {} cannot be assigned to a {} array of shape {}",
+                          name_of(source.type_), to_string(source.shape_), name_of(type_),
+                          to_string(shape_)));
   }
   detail::transfer(*this, source, stream);
 }
 
 void detail::require_type(const AnyArray& array, DType type) {
   if (array.type() == type) return;
-  throw Error(fmt::format("the array holds {}, not {}", name_of(array.type()), name_of(type)));
+  throw Error(formatted("the array holds {}, not {}", name_of(array.type()), name_of(type)));
 }
 
 void detail::require_one_element(const AnyArray& array) {
   if (array.size() == 1) return;
-  throw Error(fmt::format("item() needs an array of one element, not of shape {}",
-                          to_string(array.shape())));
+  throw Error(
+      formatted("item() needs an array of one element, not of shape {}", to_string(array.shape())));
 }
 
 void detail::require_contiguous_on_host(const AnyArray& array) {

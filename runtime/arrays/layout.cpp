@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <vecc/error.hpp>
+
+#include "runtime/interface/text.hpp"
 
 namespace vecc {
 
 void Dims::push_back(std::int64_t value) {
-  if (size_ == max_rank) throw Error(fmt::format("an array may have at most {} axes", max_rank));
+  if (size_ == max_rank) throw Error(formatted("an array may have at most {} axes", max_rank));
   values_[size_++] = value;
 }
 
@@ -20,7 +20,7 @@ void Dims::append(std::span<const std::int64_t> values) {
 bool operator==(const Dims& a, const Dims& b) { return std::ranges::equal(a, b); }
 
 std::string to_string(const Dims& dims) {
-  return fmt::format("({}{})", fmt::join(dims, ", "), dims.size() == 1 ? "," : "");
+  return formatted("({}{})", joined(dims, ", "), dims.size() == 1 ? "," : "");
 }
 
 namespace detail {
@@ -45,11 +45,10 @@ std::int64_t element_count(const Dims& shape) {
   std::int64_t count = 1;
   bool empty = false;
   for (const std::int64_t length : shape) {
-    if (length < 0)
-      throw Error(fmt::format("the shape {} has a negative length", to_string(shape)));
+    if (length < 0) throw Error(formatted("the shape {} has a negative length", to_string(shape)));
     empty |= length == 0;
     if (length != 0 && (__builtin_mul_overflow(count, length, &count) || count > most)) {
-      throw Error(fmt::format("the shape {} has too many elements", to_string(shape)));
+      throw Error(formatted("the shape {} has too many elements", to_string(shape)));
     }
   }
   return empty ? 0 : count;
@@ -103,8 +102,8 @@ Dims permuted(const Dims& values, const Dims& order) {
 
 int checked_axis(std::int64_t axis, int rank) {
   if (axis < -rank || axis >= rank) {
-    throw Error(fmt::format("there is no axis {} in an array of {} {}", axis, rank,
-                            rank == 1 ? "axis" : "axes"));
+    throw Error(formatted("there is no axis {} in an array of {} {}", axis, rank,
+                          rank == 1 ? "axis" : "axes"));
   }
   return static_cast<int>(axis < 0 ? axis + rank : axis);
 }

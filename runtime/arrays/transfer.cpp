@@ -1,9 +1,9 @@
 #include "runtime/arrays/transfer.hpp"
 
-#include <fmt/format.h>
 #include <vecc/generated.hpp>
 
 #include "runtime/arrays/layout.hpp"
+#include "runtime/interface/text.hpp"
 #include "runtime/streaming/pipeline.hpp"
 
 // Compiled from builtin.vec.
@@ -18,8 +18,8 @@ void run_builtin(const AnyArray& to, const AnyArray& from, const Stream& stream)
     (void)library_function(vecc_library_builtin, name.c_str())
         .call({&argument, 1}, {.out = {target}, .device = to.device(), .stream = stream});
   };
-  if (to.type() != from.type()) return call(fmt::format("to_{}", name_of(to.type())), to, from);
-  const DType bits = *dtype_named(fmt::format("u{}", 8 * size_of(to.type())));
+  if (to.type() != from.type()) return call(formatted("to_{}", name_of(to.type())), to, from);
+  const DType bits = *dtype_named(formatted("u{}", 8 * size_of(to.type())));
   call("copy", to.retype(bits), from.retype(bits));
 }
 

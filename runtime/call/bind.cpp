@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
 #include <vecc/error.hpp>
 
 #include "runtime/arrays/layout.hpp"
 #include "runtime/call/shapes.hpp"
 #include "runtime/call/types.hpp"
+#include "runtime/interface/text.hpp"
 #include "runtime/interface/variant.hpp"
 
 namespace vecc::detail {
@@ -34,7 +34,7 @@ Placement staged(const Shapes::Operand& operand, DType type, const Dims& strides
     Placement placement{Placement::Kind::staged, type, operand.shape, strides, 1};
     for (std::size_t i = order.size(); i-- > 0;) {
       const std::int64_t axis = order[i];
-      const bool kept = std::ranges::count(unrolled, axis) > 0 || strides[axis] != 0;
+      const bool kept = std::ranges::contains(unrolled, axis) || strides[axis] != 0;
       placement.strides[axis] = kept ? placement.elements : 0;
       placement.elements *=
           kept ? operand.shape[axis] : std::min<std::int64_t>(operand.shape[axis], 1);
@@ -47,7 +47,7 @@ Placement staged(const Shapes::Operand& operand, DType type, const Dims& strides
   const Dims& core = operand.core_axes[0];
   Dims order;
   for (const std::int64_t axis : memory_order(strides)) {
-    if (std::ranges::count(core, axis) == 0) order.push_back(axis);
+    if (!std::ranges::contains(core, axis)) order.push_back(axis);
   }
   order.append(core);
   return pack(order, core);
@@ -96,15 +96,15 @@ std::vector<std::int64_t> sizes_of(const Signature& signature, const Shapes& sha
 }
 
 void check_output(const AnyArray& array, const Signature::Operand& operand, int number) {
-  if (!array.writable()) throw Error(fmt::format("the array for result {} is read-only", number));
+  if (!array.writable()) throw Error(formatted("the array for result {} is read-only", number));
   if (array.type() != operand.type) {
-    throw Error(fmt::format("result {} is {}, but its output array is {}", number,
-                            name_of(operand.type), name_of(array.type())));
+    throw Error(formatted("result {} is {}, but its output array is {}", number,
+                          name_of(operand.type), name_of(array.type())));
   }
   for (int axis = 0; axis < array.rank(); ++axis) {
     if (array.strides()[axis] == 0 && array.shape()[axis] > 1) {
       throw Error(
-          fmt::format("the array for result {} repeats an element along axis {}", number, axis));
+          formatted("the array for result {} repeats an element along axis {}", number, axis));
     }
   }
 }

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include "runtime/interface/text.hpp"
 
 namespace vecc::detail {
 namespace {
@@ -59,7 +58,7 @@ void add_steps(Explanation& explanation, const Steps& steps) {
       "arrays");
   if (steps.chunks > 1) {
     explanation.reasons.push_back(
-        fmt::format("the items run in {} chunks, to keep those arrays small", steps.chunks));
+        formatted("the items run in {} chunks, to keep those arrays small", steps.chunks));
   }
   for (const Steps::Run& run : steps.runs) {
     if (run.step == explanation.steps.size()) {
@@ -77,11 +76,10 @@ void add_streaming(Explanation& explanation, const Bound& bound, const Cut& cut)
     if (cut.operands[i].streamed) names.push_back(describe_operand(*bound.job.signature, i));
   }
   explanation.chunks = chunk_count(bound, cut);
-  explanation.reasons.push_back(fmt::format(
+  explanation.reasons.push_back(formatted(
       "{} travel{} in {} chunks of up to {} bytes{}; the launches shown are for the first items",
-      fmt::join(names, ", "), names.size() == 1 ? "s" : "", explanation.chunks, cut.window_bytes,
-      cut.row_length == 0 ? ""
-                          : fmt::format(", with {} positions of a row in each", cut.positions)));
+      joined(names, ", "), names.size() == 1 ? "s" : "", explanation.chunks, cut.window_bytes,
+      cut.row_length == 0 ? "" : formatted(", with {} positions of a row in each", cut.positions)));
 }
 
 }  // namespace
@@ -106,7 +104,7 @@ Explanation explain(const Prepared& prepared, Device device) {
     if (!is_input) explanation.results.push_back({name, placement.type, placement.shape});
     if (placement.kind == Placement::Kind::staged &&
         !(prepared.streaming && prepared.streaming->cut.operands[i].streamed)) {
-      explanation.reasons.push_back(fmt::format(
+      explanation.reasons.push_back(formatted(
           "{} is copied {} a temporary array of {} bytes on {}", describe_operand(signature, i),
           is_input ? "to" : "from", placement.elements * size_of(placement.type), device.name()));
     }

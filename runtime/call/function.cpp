@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include <boost/container/small_vector.hpp>
-#include <fmt/format.h>
 #include <vecc/module.hpp>
 
 #include "runtime/arrays/transfer.hpp"
 #include "runtime/call/explanation.hpp"
 #include "runtime/call/function_state.hpp"
 #include "runtime/call/types.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc {
 namespace {
@@ -22,8 +22,8 @@ Device choose_device(std::span<const Argument> arguments, const Options& options
   const auto meet = [&](Device device) {
     if (!device.is_gpu()) return;
     if (gpu && *gpu != device) {
-      throw Error(fmt::format("the call mixes {} and {}; copy the arrays to one device first",
-                              gpu->name(), device.name()));
+      throw Error(formatted("the call mixes {} and {}; copy the arrays to one device first",
+                            gpu->name(), device.name()));
     }
     gpu = device;
   };
@@ -41,22 +41,22 @@ Device choose_device(std::span<const Argument> arguments, const Options& options
 void check_counts(const detail::Prototype& prototype, std::size_t arguments,
                   const Options& options) {
   const auto counted = [](std::size_t count, const char* noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+    return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
   };
   if (arguments != prototype.inputs.size()) {
-    throw Error(fmt::format("it takes {}, not {}: {}", counted(prototype.inputs.size(), "argument"),
-                            arguments, prototype.declaration));
+    throw Error(formatted("it takes {}, not {}: {}", counted(prototype.inputs.size(), "argument"),
+                          arguments, prototype.declaration));
   }
   const std::vector<AnyArray>& out = options.out;
   if (!out.empty() && out.size() != prototype.outputs.size()) {
-    throw Error(fmt::format("it has {}, but was given {}",
-                            counted(prototype.outputs.size(), "result"),
-                            counted(out.size(), "output array")));
+    throw Error(formatted("it has {}, but was given {}",
+                          counted(prototype.outputs.size(), "result"),
+                          counted(out.size(), "output array")));
   }
   for (std::size_t i = 0; i < out.size(); ++i) {
     for (std::size_t j = 0; j < i; ++j) {
       if (out[i].address() == out[j].address() && out[i].size() > 0 && out[j].size() > 0) {
-        throw Error(fmt::format("results {} and {} were given the same array", j + 1, i + 1));
+        throw Error(formatted("results {} and {} were given the same array", j + 1, i + 1));
       }
     }
   }
@@ -70,7 +70,7 @@ auto naming(const detail::Prototype& prototype, const Step& step) {
   } catch (const CompileError&) {
     throw;
   } catch (const Error& error) {
-    throw Error(fmt::format("cannot call '{}': {}", prototype.name, error.what()));
+    throw Error(formatted("cannot call '{}': {}", prototype.name, error.what()));
   }
 }
 
@@ -199,9 +199,9 @@ class Operands {
     } catch (const Error& error) {
       if (!placement.host_strides) throw;
       throw Error(
-          fmt::format("{} must be on {} whole: {}",
-                      detail::describe_operand(*prepared_.bound.job.signature, bindings_.size()),
-                      device_.name(), error.what()));
+          formatted("{} must be on {} whole: {}",
+                    detail::describe_operand(*prepared_.bound.job.signature, bindings_.size()),
+                    device_.name(), error.what()));
     }
     bind(staged_.back());
     return staged_.back();
@@ -222,9 +222,9 @@ class Operands {
 
 const AnyArray& Results::checked(std::size_t index, bool only) const {
   if (only && size() != 1)
-    throw Error(fmt::format("the function has {} results; choose one with get<T>(i)", size()));
+    throw Error(formatted("the function has {} results; choose one with get<T>(i)", size()));
   if (index >= size())
-    throw Error(fmt::format("there is no result {}: the function's last is {}", index, size() - 1));
+    throw Error(formatted("there is no result {}: the function's last is {}", index, size() - 1));
   return (*this)[index];
 }
 

@@ -2,19 +2,19 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
 #include <vecc/error.hpp>
 
+#include "runtime/interface/text.hpp"
 #include "runtime/interface/variant.hpp"
 
 namespace vecc::detail {
 
 void check_offsets(const Signature& signature, const AnyArray& offsets) {
   if (offsets.type() != DType::i32 && offsets.type() != DType::i64)
-    throw Error(fmt::format("offsets are i32 or i64, not {}", name_of(offsets.type())));
+    throw Error(formatted("offsets are i32 or i64, not {}", name_of(offsets.type())));
   if (offsets.rank() != 1 || offsets.size() == 0) {
-    throw Error(fmt::format("offsets are m + 1 positions along one axis, but their shape is {}",
-                            to_string(offsets.shape())));
+    throw Error(formatted("offsets are m + 1 positions along one axis, but their shape is {}",
+                          to_string(offsets.shape())));
   }
   if (const std::string obstacle = obstacle_to_offsets(signature); !obstacle.empty())
     throw Error(obstacle);

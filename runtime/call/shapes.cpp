@@ -2,18 +2,16 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
 #include <vecc/error.hpp>
 
 #include "runtime/arrays/layout.hpp"
 #include "runtime/call/types.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::detail {
 namespace {
 
-bool contains(const Dims& axes, std::int64_t axis) {
-  return std::ranges::find(axes, axis) != axes.end();
-}
+bool contains(const Dims& axes, std::int64_t axis) { return std::ranges::contains(axes, axis); }
 
 Dims without(const Dims& dims, std::size_t place) {
   Dims rest;
@@ -86,7 +84,7 @@ class Binder {
     for (int i = 0; axis.is_all() && i < rank; ++i) chosen_.push_back(i - rank);
     for (const int listed : axis.listed()) {
       const int from_end = checked_axis(listed, rank) - rank;
-      if (contains(chosen_, from_end)) throw Error(fmt::format("axis {} is given twice", listed));
+      if (contains(chosen_, from_end)) throw Error(formatted("axis {} is given twice", listed));
       chosen_.push_back(from_end);
     }
     std::ranges::sort(chosen_);
@@ -100,9 +98,9 @@ class Binder {
     const bool all_of_none =
         rank == 0 && options_.axis.is_all() && arguments_[input].number() == nullptr;
     if (rank < core_rank && !all_of_none) {
-      throw Error(fmt::format("'{}' needs an array of at least {} {}, but its shape is {}",
-                              name_of(input), core_rank, core_rank == 1 ? "axis" : "axes",
-                              to_string(operand.shape)));
+      throw Error(formatted("'{}' needs an array of at least {} {}, but its shape is {}",
+                            name_of(input), core_rank, core_rank == 1 ? "axis" : "axes",
+                            to_string(operand.shape)));
     }
 
     // A scalar parameter beside one-dimensional arrays has no other axes to line up with.
@@ -121,7 +119,7 @@ class Binder {
       (contains(chosen_, axis - rank) ? core : loose).push_back(axis);
     }
     if (core.size() < chosen_.size()) {
-      throw Error(fmt::format(
+      throw Error(formatted(
           "axis {} of '{}' has no counterpart in '{}', whose shape {} lines up with its last axes",
           chosen_[0] + rank_of(widest_), name_of(widest_), name_of(input),
           to_string(operand.shape)));
@@ -129,7 +127,7 @@ class Binder {
     if (core_rank == 1) {
       operand.core_axes.push_back(core);
     } else if (element_count(permuted(operand.shape, core)) != 1) {
-      throw Error(fmt::format(
+      throw Error(formatted(
           "'{}' is one value for each row, so its shape {} must have length 1 on the axis that "
           "the rows of '{}' lie along, or leave that axis out",
           name_of(input), to_string(operand.shape), name_of(widest_)));
@@ -144,10 +142,10 @@ class Binder {
       const Number* number = arguments_[input].number();
       if (number == nullptr) {
         throw Error(
-            fmt::format("'{}' is a dimension, so it takes a plain number, not an array", name));
+            formatted("'{}' is a dimension, so it takes a plain number, not an array", name));
       }
       const auto length = static_cast<std::int64_t>(number_bits(*number, DType::i64, name));
-      if (length < 0) throw Error(fmt::format("the dimension '{}' cannot be {}", name, length));
+      if (length < 0) throw Error(formatted("the dimension '{}' cannot be {}", name, length));
       shapes_.dimensions[i] = length;
     }
   }
@@ -161,11 +159,11 @@ class Binder {
       if (named && shapes_.dimensions[term.value] < 0) shapes_.dimensions[term.value] = length;
       const std::int64_t expected = named ? shapes_.dimensions[term.value] : term.value;
       if (length == expected) continue;
-      throw Error(fmt::format("'{}' has shape {}, with a core length of {} where {} is needed{}",
-                              name_of(input), to_string(operand.shape), length, expected,
-                              named ? fmt::format(", since an earlier argument has {} = {}",
-                                                  signature_.dimensions[term.value].name, expected)
-                                    : ""));
+      throw Error(formatted("'{}' has shape {}, with a core length of {} where {} is needed{}",
+                            name_of(input), to_string(operand.shape), length, expected,
+                            named ? formatted(", since an earlier argument has {} = {}",
+                                              signature_.dimensions[term.value].name, expected)
+                                  : ""));
     }
   }
 
@@ -174,9 +172,9 @@ class Binder {
     if (const auto axis = ragged_axis(signature_.operands[operand], shapes_.dimensions))
       return *axis;
     throw Error(
-        fmt::format("offsets cannot cut {0}: it may have '{1}' on one axis only, as a whole "
-                    "multiple of {1} plus or minus a length",
-                    describe_operand(signature_, operand), signature_.dimensions[0].name));
+        formatted("offsets cannot cut {0}: it may have '{1}' on one axis only, as a whole "
+                  "multiple of {1} plus or minus a length",
+                  describe_operand(signature_, operand), signature_.dimensions[0].name));
   }
 
   [[nodiscard]] std::int64_t rows() const { return options_.offsets->size() - 1; }
@@ -236,15 +234,15 @@ class Binder {
         const std::int64_t length = own < 0 ? 1 : operand.shape[own];
         operand.batch_axes.push_back(length == 1 ? -1 : own);
         if (options_.offsets && axis == row_place() && length != 1 && length != rows()) {
-          throw Error(fmt::format("'{}' has shape {}, with {} where the offsets give {} rows",
-                                  name_of(input), to_string(operand.shape), length, rows()));
+          throw Error(formatted("'{}' has shape {}, with {} where the offsets give {} rows",
+                                name_of(input), to_string(operand.shape), length, rows()));
         }
         if (length == 1 || length == shapes_.batch[axis]) continue;
         if (shapes_.batch[axis] != 1) {
           throw Error(
-              fmt::format("the shapes {} of '{}' and {} of '{}' do not broadcast: {} against {}",
-                          to_string(shapes_.operands[setter[axis]].shape), name_of(setter[axis]),
-                          to_string(operand.shape), name_of(input), shapes_.batch[axis], length));
+              formatted("the shapes {} of '{}' and {} of '{}' do not broadcast: {} against {}",
+                        to_string(shapes_.operands[setter[axis]].shape), name_of(setter[axis]),
+                        to_string(operand.shape), name_of(input), shapes_.batch[axis], length));
         }
         shapes_.batch[axis] = length;
         setter[axis] = input;
@@ -260,9 +258,9 @@ class Binder {
     for (const Extent& extent : formulas) {
       const auto length = std::ssize(core) == ragged.axis ? 1 : extent.evaluate(shapes_.dimensions);
       if (!length || *length < 0) {
-        throw Error(fmt::format("a dimension of result {} {}", number,
-                                length ? fmt::format("would be negative ({})", *length)
-                                       : "overflows or divides by zero"));
+        throw Error(formatted("a dimension of result {} {}", number,
+                              length ? formatted("would be negative ({})", *length)
+                                     : "overflows or divides by zero"));
       }
       core.push_back(*length);
     }
@@ -277,9 +275,8 @@ class Binder {
     Shapes::Operand result = arrange(core, formulas, ragged.axis >= 0);
     element_count(result.shape);
     if (!options_.out.empty() && options_.out[number - 1].shape() != result.shape) {
-      throw Error(fmt::format("result {} has shape {}, but its output array has shape {}", number,
-                              to_string(result.shape),
-                              to_string(options_.out[number - 1].shape())));
+      throw Error(formatted("result {} has shape {}, but its output array has shape {}", number,
+                            to_string(result.shape), to_string(options_.out[number - 1].shape())));
     }
     return result;
   }

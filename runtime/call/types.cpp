@@ -5,10 +5,10 @@
 #include <cstring>
 #include <limits>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <vecc/error.hpp>
 #include <vecc/type_rule.hpp>
+
+#include "runtime/interface/text.hpp"
 
 namespace vecc::detail {
 namespace {
@@ -16,9 +16,9 @@ namespace {
 std::string listed(const std::vector<DType>& types) {
   std::vector<std::string_view> names;
   for (const DType type : types) {
-    if (std::ranges::find(names, name_of(type)) == names.end()) names.push_back(name_of(type));
+    if (!std::ranges::contains(names, name_of(type))) names.push_back(name_of(type));
   }
-  return fmt::format("{}", fmt::join(names, ", "));
+  return joined(names, ", ");
 }
 
 DType natural_type(const Number& number) {
@@ -66,7 +66,7 @@ std::vector<DType> choose_types(const Prototype& prototype, std::span<const Argu
     }
     const std::optional<DType> type = choose_type(type_set(parameter.allowed), given);
     if (!type) {
-      throw Error(fmt::format(
+      throw Error(formatted(
           "{} may be {}, and none of those holds {} without loss; convert the arrays first",
           parameter.name, listed(parameter.allowed), listed(arrays)));
     }
@@ -78,9 +78,9 @@ std::vector<DType> choose_types(const Prototype& prototype, std::span<const Argu
     if (array == nullptr || slot.type_parameter >= 0) continue;
     if (!converts_losslessly(array->type(), slot.type)) {
       throw Error(
-          fmt::format("'{}' is {}, and an array of {} does not convert to that without "
-                      "loss; convert the array, or change the parameter's type",
-                      slot.name, name_of(slot.type), name_of(array->type())));
+          formatted("'{}' is {}, and an array of {} does not convert to that without "
+                    "loss; convert the array, or change the parameter's type",
+                    slot.name, name_of(slot.type), name_of(array->type())));
     }
   }
   return types;
@@ -91,10 +91,9 @@ std::uint64_t number_bits(const Number& number, DType type, const std::string& p
   return visit(type, [&]<class T>(std::type_identity<T>) {
     const std::optional<T> value = fitted<T>(exact);
     if (!value) {
-      throw Error(
-          fmt::format("{} does not fit '{}', which is {}",
-                      std::visit([](auto shown) { return fmt::format("{}", shown); }, number),
-                      parameter, name_of(type)));
+      throw Error(formatted("{} does not fit '{}', which is {}",
+                            std::visit([](auto shown) { return formatted("{}", shown); }, number),
+                            parameter, name_of(type)));
     }
     std::uint64_t bits = 0;
     std::memcpy(&bits, &*value, sizeof(T));
@@ -105,8 +104,8 @@ std::uint64_t number_bits(const Number& number, DType type, const std::string& p
 AnyArray list_array(const NumberList& list, DType type, const std::string& parameter) {
   AnyArray array = AnyArray::empty(type, list.shape);
   if (array.size() != std::ssize(list.values)) {
-    throw Error(fmt::format("the list for '{}' has {} values, which do not fill the shape {}",
-                            parameter, list.values.size(), to_string(list.shape)));
+    throw Error(formatted("the list for '{}' has {} values, which do not fill the shape {}",
+                          parameter, list.values.size(), to_string(list.shape)));
   }
   auto* next = static_cast<char*>(array.address());
   for (const Number& number : list.values) {

@@ -8,12 +8,12 @@
 
 #include <boost/algorithm/string/trim.hpp>
 #include <cpuid.h>
-#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "runtime/cpu/parallel.hpp"
 #include "runtime/devices/faults.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::detail {
 namespace {
@@ -67,7 +67,7 @@ class HostBuffer : public Buffer {
   explicit HostBuffer(std::size_t bytes) {
     const bool huge = bytes >= 2 * huge_page;
     if (posix_memalign(&address, huge ? huge_page : cache_line, std::max(bytes, cache_line)) != 0) {
-      throw Error(fmt::format("out of host memory: {} bytes were needed", bytes));
+      throw Error(formatted("out of host memory: {} bytes were needed", bytes));
     }
     // Faulting in small pages costs more than most functions do.
     if (huge) madvise(address, bytes, MADV_HUGEPAGE);

@@ -49,7 +49,7 @@ void DeviceBuffer::report_fault() const {
 }
 
 void DeviceBuffer::before_read(const std::shared_ptr<GpuQueue>& queue) {
-  if (queue == writer_ || std::ranges::find(readers_, queue) != readers_.end()) return;
+  if (queue == writer_ || std::ranges::contains(readers_, queue)) return;
   if (readers_.size() == most_readers) return before_write(queue);
   order(*writer_, *queue);
   readers_.push_back(queue);

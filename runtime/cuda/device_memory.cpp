@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include <fmt/format.h>
+#include "runtime/interface/text.hpp"
 
 namespace vecc::detail {
 namespace {
@@ -87,9 +87,9 @@ std::size_t DeviceMemory::available(std::size_t cached) const {
 
 Error DeviceMemory::explain(const Shortage& shortage) const {
   const bool limited = exceeds_limit(held_ + shortage.bytes) && limit() < total_;
-  return Error(fmt::format("out of device memory: {} bytes were needed, and {} of {} are free{}",
-                           shortage.bytes, available(0), limited ? limit() : total_,
-                           limited ? " under the limit set by Device::set_memory_limit" : ""));
+  return Error(formatted("out of device memory: {} bytes were needed, and {} of {} are free{}",
+                         shortage.bytes, available(0), limited ? limit() : total_,
+                         limited ? " under the limit set by Device::set_memory_limit" : ""));
 }
 
 }  // namespace vecc::detail

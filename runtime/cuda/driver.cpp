@@ -3,14 +3,15 @@
 #include <array>
 #include <atomic>
 #include <memory>
+#include <utility>
 
 #include <dlfcn.h>
-#include <fmt/format.h>
 #include <link.h>
 #include <pthread.h>
 #include <vecc/error.hpp>
 
 #include "runtime/cuda/health.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::detail {
 namespace {
@@ -32,9 +33,9 @@ void Driver::fail(CUresult result, std::string_view doing) const {
   error_name(result, &name);
   error_string(result, &text);
   const std::string code =
-      name != nullptr ? name : fmt::format("error {}", fmt::underlying(result));
+      name != nullptr ? name : formatted("error {}", std::to_underlying(result));
   const std::string message =
-      fmt::format("CUDA failed while {}: {} ({})", doing, text ? text : "unknown error", code);
+      formatted("CUDA failed while {}: {} ({})", doing, text ? text : "unknown error", code);
   if (health != nullptr) health->report_if_sticky(result, code, message);
   throw Error(message);
 }
@@ -42,8 +43,8 @@ void Driver::fail(CUresult result, std::string_view doing) const {
 void Driver::require_usable() const {
   if (forked.load(std::memory_order_relaxed)) {
     throw Error(
-        fmt::format("CUDA cannot be used after fork: the parent process had already started it. {}",
-                    fork_advice));
+        formatted("CUDA cannot be used after fork: the parent process had already started it. {}",
+                  fork_advice));
   }
   if (health != nullptr) health->require_usable();
 }
@@ -51,7 +52,7 @@ void Driver::require_usable() const {
 const Driver* open_driver(std::string& why_none) {
   void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
-    why_none = fmt::format("no NVIDIA driver was found ({})", dlerror());
+    why_none = formatted("no NVIDIA driver was found ({})", dlerror());
     return nullptr;
   }
   const auto init = reinterpret_cast<PFN_cuInit_v2000>(dlsym(library, "cuInit"));
@@ -63,7 +64,7 @@ const Driver* open_driver(std::string& why_none) {
   }
   // The parent may have started it through another library, which vecc would not have seen.
   if (started == CUDA_ERROR_NOT_INITIALIZED) {
-    throw Error(fmt::format(
+    throw Error(formatted(
         "CUDA failed to start (CUDA_ERROR_NOT_INITIALIZED), as it does after a fork from a process "
         "that had started it. {}",
         fork_advice));

@@ -5,14 +5,13 @@
 #include <atomic>
 #include <iterator>
 
-#include <fmt/format.h>
-
 #include "runtime/cuda/device_buffer.hpp"
 #include "runtime/cuda/gpu_kernel.hpp"
 #include "runtime/cuda/gpu_marker.hpp"
 #include "runtime/cuda/launches.hpp"
 #include "runtime/cuda/pinned_buffer.hpp"
 #include "runtime/devices/faults.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::detail {
 namespace {
@@ -72,7 +71,7 @@ void refuse_capture(const GpuQueue& queue) {
 class GpuBackend : public Backend {
  public:
   GpuBackend(const Driver& driver, int ordinal) : health_(name), driver_(driver) {
-    name = fmt::format("cuda:{}", ordinal);
+    name = formatted("cuda:{}", ordinal);
     driver_.health = &health_;
     driver.check(driver.device_get(&device_, ordinal), "finding the device");
     properties = read_properties(driver, device_);
@@ -278,7 +277,7 @@ class GpuBackend : public Backend {
 
   void check_run(CUresult result, const Executable& executable) const {
     if (result == CUDA_SUCCESS) return;
-    driver_.fail(result, fmt::format("running '{}'", executable.signature.name));
+    driver_.fail(result, formatted("running '{}'", executable.signature.name));
   }
 
   void enqueue(const Enqueueing& on, const Executable& executable,

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include <fmt/format.h>
+#include "runtime/interface/text.hpp"
 
 namespace vecc::detail {
 
@@ -33,8 +33,8 @@ GpuKernel::GpuKernel(Context& context, const KernelCode& code, int max_shared_by
     if (result != CUDA_SUCCESS) driver.module_unload(module_);
   }
   if (result != CUDA_SUCCESS) {
-    driver.fail(result, fmt::format("loading the sm_{} kernel {}{}{}", code.architecture,
-                                    code.entry, log[0] == 0 ? "" : ": ", log.data()));
+    driver.fail(result, formatted("loading the sm_{} kernel {}{}{}", code.architecture, code.entry,
+                                  log[0] == 0 ? "" : ": ", log.data()));
   }
 }
 

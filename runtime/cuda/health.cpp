@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include <fmt/format.h>
-
 #include "runtime/devices/faults.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::detail {
 namespace {
@@ -51,29 +50,29 @@ void Health::reached(Point point) {
 }
 
 void Health::refuse() const {
-  throw AlreadyReported(fmt::format(
+  throw AlreadyReported(formatted(
       "{} is unusable after the {} reported earlier; restart the process", device_, cause_));
 }
 
 std::string Health::blame() const {
   std::vector<std::string_view> functions;
   for (const Suspect& suspect : suspects_) {
-    if (std::ranges::count(functions, suspect.function) == 0)
+    if (!std::ranges::contains(functions, suspect.function))
       functions.emplace_back(suspect.function);
   }
   if (functions.empty()) return "nothing, so look at graphs and at other CUDA code in the process";
-  return fmt::format("'{}'{}", fmt::join(functions, "', '"),
-                     latest_forgotten_ == 0 ? "" : " and perhaps others before them");
+  return formatted("'{}'{}", joined(functions, "', '"),
+                   latest_forgotten_ == 0 ? "" : " and perhaps others before them");
 }
 
 void Health::report_if_sticky(CUresult result, const std::string& name,
                               const std::string& message) {
-  if (unheard > 0 || std::ranges::count(sticky_errors, static_cast<int>(result)) == 0) return;
+  if (unheard > 0 || !std::ranges::contains(sticky_errors, static_cast<int>(result))) return;
   const std::scoped_lock lock(mutex_);
   require_usable();
   cause_ = name;
   ruined_.store(true, std::memory_order_release);
-  throw Error(fmt::format(
+  throw Error(formatted(
       "{}. The arrays on {} are lost, and the process must restart to use it again. The cause may "
       "be earlier work: since the last good synchronisation, vecc launched {}{}",
       message, device_, blame(),

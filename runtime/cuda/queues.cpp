@@ -2,10 +2,10 @@
 
 #include <utility>
 
-#include <fmt/format.h>
 #include <vecc/error.hpp>
 
 #include "runtime/devices/faults.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::detail {
 namespace {
@@ -19,7 +19,7 @@ void forget_expired(Map& queues) {
 }
 
 [[noreturn]] void refuse_foreign_stream(std::string_view owner, std::string_view user) {
-  throw Error(fmt::format("the stream belongs to {}, but the work is for {}", owner, user));
+  throw Error(formatted("the stream belongs to {}, but the work is for {}", owner, user));
 }
 
 /// The driver calls this once a graph and its launches are gone. It may not call the driver.
@@ -63,7 +63,7 @@ std::shared_ptr<GpuQueue> Queues::find(const Stream& stream) {
   driver.check(driver.stream_id(handle, &id), "identifying the stream");
   if (const auto found = borrowed_.find(id); found != borrowed_.end()) return found->second;
   if (const CUdevice device = device_of(driver, handle); device != context_.device)
-    refuse_foreign_stream(fmt::format("cuda:{}", device), backend_.name);
+    refuse_foreign_stream(formatted("cuda:{}", device), backend_.name);
   if (borrowed_.size() == most_borrowed_streams) {
     borrowed_.extract(borrowed_.begin()).mapped()->report_fault();
   }

@@ -1,12 +1,12 @@
 #include <charconv>
 
-#include <fmt/format.h>
 #include <vecc/device.hpp>
 #include <vecc/error.hpp>
 
 #include "runtime/cpu/cpu_backend.hpp"
 #include "runtime/cuda/driver.hpp"
 #include "runtime/cuda/gpu_backend.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc {
 
@@ -14,10 +14,10 @@ Device Device::cpu() { return Device(detail::cpu_backend()); }
 
 Device Device::cuda(int ordinal) {
   const detail::Gpus& gpus = detail::system_gpus();
-  if (gpus.backends.empty()) throw Error(fmt::format("there is no GPU: {}", gpus.why_none));
+  if (gpus.backends.empty()) throw Error(formatted("there is no GPU: {}", gpus.why_none));
   if (ordinal < 0 || ordinal >= std::ssize(gpus.backends)) {
-    throw Error(fmt::format("there is no device cuda:{}; the last GPU is cuda:{}", ordinal,
-                            gpus.backends.size() - 1));
+    throw Error(formatted("there is no device cuda:{}; the last GPU is cuda:{}", ordinal,
+                          gpus.backends.size() - 1));
   }
   return Device(*gpus.backends[ordinal]);
 }
@@ -34,7 +34,7 @@ Device Device::named(std::string_view name) {
     const auto [stop, error] = std::from_chars(name.data() + prefix.size(), end, ordinal);
     if (error == std::errc{} && stop == end) return cuda(ordinal);
   }
-  throw Error(fmt::format("unknown device '{}'; use auto, cpu, cuda or cuda:N", name));
+  throw Error(formatted("unknown device '{}'; use auto, cpu, cuda or cuda:N", name));
 }
 
 Device Device::holding(const void* address) {
@@ -55,13 +55,13 @@ const DeviceProperties& Device::properties() const { return backend_->properties
 void Device::synchronize() const { backend_->synchronize_all(); }
 
 void Device::set_memory_limit(std::int64_t bytes) const {
-  if (bytes < 0) throw Error(fmt::format("a memory limit cannot be negative, as {} is", bytes));
+  if (bytes < 0) throw Error(formatted("a memory limit cannot be negative, as {} is", bytes));
   backend_->memory_limit = bytes;
 }
 
 void Device::set_launch_budget(double seconds) const {
   if (!(seconds >= 0))
-    throw Error(fmt::format("a launch budget is 0 or more seconds, not {}", seconds));
+    throw Error(formatted("a launch budget is 0 or more seconds, not {}", seconds));
   backend_->launch_budget = seconds;
 }
 

@@ -1,8 +1,8 @@
-#include <fmt/format.h>
 #include <vecc/error.hpp>
 #include <vecc/event.hpp>
 
 #include "runtime/devices/backend.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc {
 
@@ -15,8 +15,8 @@ void Event::precede(const Stream& stream) const { marker_->precede(stream); }
 
 double Event::seconds_since(const Event& earlier) const {
   if (earlier.device_ != device_) {
-    throw Error(fmt::format("events on {} and {} have no clock in common", earlier.device_.name(),
-                            device_.name()));
+    throw Error(formatted("events on {} and {} have no clock in common", earlier.device_.name(),
+                          device_.name()));
   }
   earlier.synchronize();
   synchronize();

@@ -5,7 +5,8 @@
 #include <mutex>
 
 #include <boost/algorithm/string/replace.hpp>
-#include <fmt/format.h>
+
+#include "runtime/interface/text.hpp"
 
 namespace vecc::detail {
 namespace {
@@ -30,9 +31,8 @@ std::uint64_t register_faults(const Signature& signature, bool ragged) {
   if (signature.fault_sites.empty() && !ragged) return 0;
   Messages messages;
   for (const Signature::FaultSite& site : signature.fault_sites) {
-    messages.emplace_back(
-        fmt::format("{}: in '{}': {}", site.location, signature.name, site.message),
-        site.value_is_unsigned);
+    messages.emplace_back(formatted("{}: in '{}': {}", site.location, signature.name, site.message),
+                          site.value_is_unsigned);
   }
   if (ragged) {
     // In the order of OffsetFault.
@@ -42,8 +42,7 @@ std::uint64_t register_faults(const Signature& signature, bool ragged) {
           "is less than the one before it",
           "ends a row that is so short that a result's dimension would be negative",
           "ends the rows at another length than the output array has"}) {
-      messages.emplace_back(fmt::format("in '{}': offsets[{{}}] {}", signature.name, problem),
-                            false);
+      messages.emplace_back(formatted("in '{}': offsets[{{}}] {}", signature.name, problem), false);
     }
   }
   Registry& all = registry();

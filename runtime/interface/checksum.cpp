@@ -1,14 +1,15 @@
 #include "runtime/interface/checksum.hpp"
 
 #define XXH_INLINE_ALL
-#include <fmt/format.h>
 #include <xxhash.h>
+
+#include "runtime/interface/text.hpp"
 
 namespace vecc::detail {
 
 std::string checksum(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+  return formatted("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
 }  // namespace vecc::detail

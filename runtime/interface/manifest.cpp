@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <bit>
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 #include <vecc/error.hpp>
 
 #include "runtime/interface/parameters.hpp"
+#include "runtime/interface/text.hpp"
 
 // NOLINTBEGIN(misc-use-internal-linkage): the JSON library finds these by their arguments.
 namespace vecc::detail {
@@ -44,7 +44,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Manifest, prototypes, instances,
 namespace {
 
 void require(bool holds, const char* what) {
-  if (!holds) throw Error(fmt::format("its manifest has a wrong {}", what));
+  if (!holds) throw Error(formatted("its manifest has a wrong {}", what));
 }
 
 void check(DType type) { require(type <= DType::f64, "type"); }
@@ -151,7 +151,7 @@ Manifest parse_manifest(std::string_view json) {
   try {
     nlohmann::json::parse(json).get_to(manifest);
   } catch (const nlohmann::json::exception& error) {
-    throw Error(fmt::format("its manifest cannot be read: {}", error.what()));
+    throw Error(formatted("its manifest cannot be read: {}", error.what()));
   }
   for (const Prototype& prototype : manifest.prototypes) check(prototype);
   for (const auto& [signature, kernels] : manifest.instances) {

@@ -1,9 +1,9 @@
 #include "runtime/interface/ptx_module.hpp"
 
-#include <fmt/format.h>
 #include <vecc/error.hpp>
 
 #include "runtime/interface/checksum.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::detail {
 namespace {
@@ -30,10 +30,10 @@ std::string_view without_final_blanks(std::string_view text) {
 }  // namespace
 
 std::string write_ptx_module(const PtxModule& module) {
-  const std::string body = fmt::format("{}{}{}\n{}", module.header, manifest_label,
-                                       to_json(module.manifest), module.fragments);
-  return fmt::format("{}{}\n{}{}\n{}", format_label, module_format, checksum_label,
-                     checksum(without_final_blanks(body)), body);
+  const std::string body = formatted("{}{}{}\n{}", module.header, manifest_label,
+                                     to_json(module.manifest), module.fragments);
+  return formatted("{}{}\n{}{}\n{}", format_label, module_format, checksum_label,
+                   checksum(without_final_blanks(body)), body);
 }
 
 PtxModule read_ptx_module(std::string text) {
@@ -46,7 +46,7 @@ PtxModule read_ptx_module(std::string text) {
   if (!rest.starts_with(format_label)) throw Error("it is not a module that vecc wrote");
   const std::string_view format = take_line(rest, format_label);
   if (format != std::to_string(module_format)) {
-    throw Error(fmt::format(
+    throw Error(formatted(
         "it has module format {:.20}, and this vecc reads format {}; upgrade vecc, or compile the "
         "source again with this one",
         format, module_format));

@@ -6,15 +6,16 @@
 #include <memory>
 #include <system_error>
 
-#include <fmt/core.h>
 #include <vecc/error.hpp>
+
+#include "runtime/interface/text.hpp"
 
 namespace vecc::detail {
 
 std::string read_file(const std::filesystem::path& path, std::size_t max_bytes) {
   const auto failure = [&] {
     return Error(
-        fmt::format("cannot read {}: {}", path.string(), std::generic_category().message(errno)));
+        formatted("cannot read {}: {}", path.string(), std::generic_category().message(errno)));
   };
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"),
                                                              std::fclose);
@@ -25,7 +26,7 @@ std::string read_file(const std::filesystem::path& path, std::size_t max_bytes) 
     text.append(chunk.data(), std::fread(chunk.data(), 1, chunk.size(), file.get()));
     if (std::ferror(file.get()) != 0) throw failure();
     if (text.size() > max_bytes) {
-      throw Error(fmt::format("{} is over the limit of {} MiB", path.string(), max_bytes >> 20));
+      throw Error(formatted("{} is over the limit of {} MiB", path.string(), max_bytes >> 20));
     }
   }
   return text;

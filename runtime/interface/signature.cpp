@@ -109,7 +109,7 @@ std::optional<std::int64_t> Extent::evaluate(std::span<const std::int64_t> dimen
 }
 
 bool uses_first_dimension(const Extent& extent) {
-  return std::ranges::count(extent.terms, Extent::Term{Extent::Kind::dimension, 0}) > 0;
+  return std::ranges::contains(extent.terms, Extent::Term{Extent::Kind::dimension, 0});
 }
 
 bool is_ragged(const Signature::Operand& operand) {

@@ -32,7 +32,7 @@ class Collector {
     complete(variant, signature_, tuning_);
     variant.ranges = variant.splits && !variant.clustered && !variant.ragged;
     variant.strides = !tuning_.gpu || variants_.empty() || variant.ragged;
-    if (variant.groups > 0 && std::ranges::count(variants_, variant) == 0)
+    if (variant.groups > 0 && !std::ranges::contains(variants_, variant))
       variants_.push_back(std::move(variant));
   }
 

@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include "runtime/interface/parameters.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::detail {
 namespace {
@@ -16,7 +14,7 @@ bool any_has_core(std::span<const Signature::Operand> operands) {
 }
 
 bool any_is_staged(const Variant& variant) {
-  return std::ranges::count(variant.operands, Access::staged, &Variant::Operand::access) > 0;
+  return std::ranges::contains(variant.operands, Access::staged, &Variant::Operand::access);
 }
 
 }  // namespace
@@ -36,37 +34,36 @@ std::string to_string(const Variant& variant) {
   std::vector<std::string> operands;
   operands.reserve(variant.operands.size());
   for (const Variant::Operand& operand : variant.operands) {
-    operands.push_back(fmt::format("{} {}{}{}", name_of(operand.access), name_of(operand.stored),
-                                   operand.packed ? " packed" : "",
-                                   operand.common ? " common" : ""));
+    operands.push_back(formatted("{} {}{}{}", name_of(operand.access), name_of(operand.stored),
+                                 operand.packed ? " packed" : "", operand.common ? " common" : ""));
   }
-  std::string text = fmt::format("{}, {} x {} elements a thread, ", name_of(variant.schedule),
-                                 variant.groups, variant.lanes);
-  text += variant.rank == any_rank ? "any rank" : fmt::format("rank {}", variant.rank);
+  std::string text = formatted("{}, {} x {} elements a thread, ", name_of(variant.schedule),
+                               variant.groups, variant.lanes);
+  text += variant.rank == any_rank ? "any rank" : formatted("rank {}", variant.rank);
   if (variant.crosses_rows) text += ", across rows";
   if (variant.strides) text += ", grid-stride";
   if (variant.splits) text += variant.clustered ? ", clusters" : ", split";
   if (variant.whole_groups) text += ", whole groups";
   if (variant.realigns) text += ", realigned";
-  if (variant.registers > 0) text += fmt::format(", {} registers", variant.registers);
+  if (variant.registers > 0) text += formatted(", {} registers", variant.registers);
   if (variant.spreads) text += ", spread over the result";
-  if (variant.team != any_team) text += fmt::format(", teams of {}", variant.team);
+  if (variant.team != any_team) text += formatted(", teams of {}", variant.team);
   if (variant.role != Role::both)
     text += variant.role == Role::reduces ? ", reducing" : ", writing";
-  if (variant.slots > 0) text += fmt::format(", {} a block", variant.slots);
-  if (variant.chunk > 0) text += fmt::format(", {}-byte copies", variant.chunk);
+  if (variant.slots > 0) text += formatted(", {} a block", variant.slots);
+  if (variant.chunk > 0) text += formatted(", {}-byte copies", variant.chunk);
   if (variant.ragged) text += ", ragged";
   if (variant.one_round) text += ", a round a part";
-  if (variant.turn > 1) text += fmt::format(", turned among {}", variant.turn);
+  if (variant.turn > 1) text += formatted(", turned among {}", variant.turn);
   if (variant.ranges) text += ", in ranges";
   if (variant.clocked) text += ", clocked";
   if (variant.narrow) text += ", 32-bit positions";
-  if (variant.lookahead > 0) text += fmt::format(", lookahead {}", variant.lookahead);
+  if (variant.lookahead > 0) text += formatted(", lookahead {}", variant.lookahead);
   for (std::size_t i = 0; i < variant.dimensions.size(); ++i) {
     if (variant.dimensions[i] == any_length) continue;
-    text += fmt::format(", dimension {} = {}", i, variant.dimensions[i]);
+    text += formatted(", dimension {} = {}", i, variant.dimensions[i]);
   }
-  return fmt::format("{} ({})", text, fmt::join(operands, ", "));
+  return formatted("{} ({})", text, joined(operands, ", "));
 }
 
 bool stages_rows(const Variant& variant) {

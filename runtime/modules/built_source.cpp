@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <set>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <vecc/error.hpp>
 
 #include "runtime/interface/ptx_module.hpp"
+#include "runtime/interface/text.hpp"
 #include "runtime/modules/inflate.hpp"
 
 namespace vecc::detail {
@@ -105,20 +104,19 @@ class BuiltInstance : public Instance {
   [[noreturn]] void refuse(const DeviceProperties& device) const {
     const std::string& name = instance_.signature.name;
     if (device.architecture == 0) {
-      throw Error(fmt::format(
+      throw Error(formatted(
           "'{}' cannot run on the CPU: a .ptx module holds GPU code only. Use the .vec source",
           name));
     }
     std::set<std::string> held;
     for (const Manifest::Kernel& kernel : instance_.kernels) {
       for (const Image& image : kernel.images) {
-        if (is_ptx(image)) held.insert(fmt::format("PTX for sm_{} and later", image.architecture));
+        if (is_ptx(image)) held.insert(formatted("PTX for sm_{} and later", image.architecture));
       }
     }
-    throw Error(
-        fmt::format("'{}' has no code for this GPU, {} (sm_{}): the module holds {}. {}", name,
-                    device.model, device.architecture, fmt::join(held, ", "),
-                    fmt::format(fmt::runtime(contents_.architecture_advice), device.architecture)));
+    throw Error(formatted("'{}' has no code for this GPU, {} (sm_{}): the module holds {}. {}",
+                          name, device.model, device.architecture, joined(held, ", "),
+                          filled_in(contents_.architecture_advice, device.architecture)));
   }
 
   const Contents& contents_;
@@ -146,9 +144,9 @@ class BuiltSource : public KernelSource {
     }
     std::set<std::string_view> wanted;
     for (const DType type : types) wanted.insert(name_of(type));
-    throw Error(fmt::format(
-        "the module has no {}; it holds {}. {}", instance_name(name, types), fmt::join(held, ", "),
-        fmt::format(fmt::runtime(contents.type_advice), fmt::join(wanted, ", "))));
+    throw Error(formatted("the module has no {}; it holds {}. {}", instance_name(name, types),
+                          joined(held, ", "),
+                          filled_in(contents.type_advice, joined(wanted, ", "))));
   }
 
   Contents contents;
@@ -185,7 +183,7 @@ std::shared_ptr<KernelSource> open_ptx(std::string text, const std::string& name
     check_images(contents, contents.manifest.instances);
     for (const auto& steps : contents.manifest.steps) check_images(contents, steps);
   } catch (const Error& error) {
-    throw Error(fmt::format("cannot load {}: {}", name, error.what()));
+    throw Error(formatted("cannot load {}: {}", name, error.what()));
   }
   return source;
 }
@@ -193,9 +191,9 @@ std::shared_ptr<KernelSource> open_ptx(std::string text, const std::string& name
 std::shared_ptr<KernelSource> open_library(const EmbeddedLibrary& library) {
   if (library.format != module_format) {
     throw Error(
-        fmt::format("a library of kernels has module format {}, and this vecc runtime "
-                    "reads format {}; build both with the same vecc",
-                    library.format, module_format));
+        formatted("a library of kernels has module format {}, and this vecc runtime "
+                  "reads format {}; build both with the same vecc",
+                  library.format, module_format));
   }
   auto source = std::make_shared<BuiltSource>();
   Contents& contents = source->contents;

@@ -1,12 +1,11 @@
 #include <map>
 #include <mutex>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <vecc/generated.hpp>
 
 #include "runtime/call/function_state.hpp"
 #include "runtime/interface/read_file.hpp"
+#include "runtime/interface/text.hpp"
 #include "runtime/modules/built_source.hpp"
 
 namespace vecc {
@@ -29,8 +28,8 @@ Function Module::operator[](std::string_view name) const {
   std::vector<std::string_view> names;
   for (const Function& function : state_->functions) names.push_back(function.name());
   if (names.empty()) names.emplace_back("none");
-  throw Error(fmt::format("there is no public function '{}'; the module has {}", name,
-                          fmt::join(names, ", ")));
+  throw Error(
+      formatted("there is no public function '{}'; the module has {}", name, joined(names, ", ")));
 }
 
 std::vector<Function> Module::functions() const { return state_->functions; }

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include <fmt/format.h>
-
+#include "runtime/interface/text.hpp"
 #include "runtime/plan/access.hpp"
 #include "runtime/plan/schedules.hpp"
 
@@ -51,7 +50,7 @@ Geometry transposed_geometry(const Job& job, const Variant& variant, int block) 
   geometry.block = block;
   geometry.team = width;
   geometry.shared_bytes = rows * (columns + 1) * staged_bytes(*job.signature, variant);
-  geometry.work = fmt::format("{} items in tiles of {} x {}", job.items(), rows, columns);
+  geometry.work = formatted("{} items in tiles of {} x {}", job.items(), rows, columns);
   return geometry;
 }
 
@@ -117,7 +116,7 @@ Geometry map_geometry(const Job& job, const Variant& variant, const Resources& r
   const Signature& signature = *job.signature;
   const double by_item = static_cast<double>(job.items()) * (signature.cost + 1);
   geometry.cost = signature.has_loops ? by_item + loop_cost(job).value_or(64 * by_item) : by_item;
-  geometry.work = fmt::format("{} items", job.items());
+  geometry.work = formatted("{} items", job.items());
   return geometry;
 }
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
 #include <vecc/error.hpp>
 
+#include "runtime/interface/text.hpp"
 #include "runtime/plan/access.hpp"
 #include "runtime/plan/team.hpp"
 
@@ -29,8 +29,9 @@ Variant closest_offered(const Choice& ideal, const Resources& resources) {
                 device.max_shared_bytes);
   };
   const auto stages_results = [&](const Variant& variant) {
-    return std::ranges::count(std::span(variant.operands).subspan(ideal.job.signature->input_count),
-                              Access::staged, &Variant::Operand::access) > 0;
+    return std::ranges::contains(
+        std::span(variant.operands).subspan(ideal.job.signature->input_count), Access::staged,
+        &Variant::Operand::access);
   };
   const auto distance = [&](const Variant& variant) {
     const Variant& wanted = ideal.variant;
@@ -45,8 +46,8 @@ Variant closest_offered(const Choice& ideal, const Resources& resources) {
   };
   const auto best = std::ranges::min_element(*resources.offered, {}, distance);
   if (best == resources.offered->end() || !runs(*best)) {
-    throw Error(fmt::format("the module has no kernel for {}; compile it again",
-                            ideal.job.ragged ? "offsets" : "arrays of this layout"));
+    throw Error(formatted("the module has no kernel for {}; compile it again",
+                          ideal.job.ragged ? "offsets" : "arrays of this layout"));
   }
   return *best;
 }
@@ -239,10 +240,10 @@ void add_launches(const Choice& choice, const Geometry& geometry, std::int64_t s
       launch.positions = positions_in(choice.job, variant, stage);
       launch.range_length = std::max<std::int64_t>(choice.job.in_one_range(launch.positions), 1);
       if (launch.ranges() > 1)
-        launch.work += fmt::format(", {} positions at a time", launch.range_length);
+        launch.work += formatted(", {} positions at a time", launch.range_length);
     }
     if (geometry.stages > 1)
-      launch.work += fmt::format("; stage {} of {}", stage + 1, geometry.stages);
+      launch.work += formatted("; stage {} of {}", stage + 1, geometry.stages);
     const bool only_finishes =
         choice.job.ranges && stage + 1 == geometry.stages && launch.positions == 0;
     if (!only_finishes)
@@ -313,7 +314,7 @@ Plan make_plan(const Job& job, const Resources& resources) {
   for (const Job& box : boxes) (plan.ragged ? add_ragged_box : add_box)(box, resources, plan);
   if (boxes.empty()) plan.reasons.emplace_back("there are no items, so nothing runs");
   if (boxes.size() > 1) {
-    plan.reasons.push_back(fmt::format(
+    plan.reasons.push_back(formatted(
         "the items are cut into {} boxes, since one launch cannot index them all", boxes.size()));
   }
   return plan;

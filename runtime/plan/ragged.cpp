@@ -3,8 +3,7 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
-
+#include "runtime/interface/text.hpp"
 #include "runtime/plan/access.hpp"
 #include "runtime/plan/team.hpp"
 
@@ -137,10 +136,10 @@ class RaggedPlanner {
 
   [[nodiscard]] std::string describe_work(int size, Count team) const {
     if (size == last_size)
-      return fmt::format("longer rows, in parts of {} for teams of {}", part_length_, team);
+      return formatted("longer rows, in parts of {} for teams of {}", part_length_, team);
     if (longest_[size] < INT64_MAX)
-      return fmt::format("rows of up to {}, each for a team of {}", longest_[size], team);
-    return fmt::format("{} rows, each for a team of {}", size == 0 ? "all" : "longer", team);
+      return formatted("rows of up to {}, each for a team of {}", longest_[size], team);
+    return formatted("{} rows, each for a team of {}", size == 0 ? "all" : "longer", team);
   }
 
   void add_size(int size) {
@@ -185,7 +184,7 @@ class RaggedPlanner {
     shape.tiles =
         std::max<Count>(divide_up(job_.ragged->rows, Count{shape.block} * variant.groups), 1);
     shape.cost = static_cast<double>(job_.ragged->rows) * 16;
-    shape.work = fmt::format("checks and sorts {} rows", job_.ragged->rows);
+    shape.work = formatted("checks and sorts {} rows", job_.ragged->rows);
     add_launches({flat, variant, {}}, shape, states_, resources_, plan_);
     plan_.launches.back().first_cleared = 0;
     plan_.launches.back().cleared = Count{row_sizes} * word_bytes;

@@ -37,7 +37,7 @@ class Chooser {
     const std::int64_t longest = row_length(whole, {}, resources);
     std::int64_t most = -1;
     for (int i = 0; i < std::ssize(job.operands); ++i) {
-      if (std::ranges::count(job.operands[i].core_extents, longest) == 0 || job.bytes(i) <= most)
+      if (!std::ranges::contains(job.operands[i].core_extents, longest) || job.bytes(i) <= most)
         continue;
       most = job.bytes(i);
       lead_ = i;
@@ -270,7 +270,7 @@ ResultElements result_elements(const Job& job, const Variant& variant) {
     for (int axis = 0; axis < std::ssize(output.core_extents); ++axis) {
       std::int64_t extent = output.core_extents[axis];
       const bool spread =
-          variant.spreads && std::ranges::count(job.signature->element_axes, axis) > 0;
+          variant.spreads && std::ranges::contains(job.signature->element_axes, axis);
       if (!spread && std::exchange(is_first, false)) {
         positions = std::max(positions, extent);
         extent = job.in_one_range(extent);

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include <fmt/format.h>
-
+#include "runtime/interface/text.hpp"
 #include "runtime/plan/team.hpp"
 
 namespace vecc::detail {
@@ -66,11 +65,11 @@ class Shaper {
     }
     shape_.tiles = item_blocks * shape_.parts;
     shape_.work =
-        fmt::format("{} {}, each for a team of {}", variant_.spreads ? shape_.groups : job_.items(),
-                    variant_.spreads ? "elements" : "items", shape_.team);
+        formatted("{} {}, each for a team of {}", variant_.spreads ? shape_.groups : job_.items(),
+                  variant_.spreads ? "elements" : "items", shape_.team);
     if (shape_.parts == 1 && variant_.role != Role::reduces && !job_.ranges && !variant_.one_round)
       return shape_;
-    if (shape_.parts > 1) shape_.work += fmt::format(" in each of {} parts", shape_.parts);
+    if (shape_.parts > 1) shape_.work += formatted(" in each of {} parts", shape_.parts);
     if (!variant_.clustered) add_scratch(job_, variant_, item_blocks, shape_);
     return shape_;
   }

@@ -12,9 +12,9 @@
 #include <limits>
 #include <mutex>
 
-#include <fmt/format.h>
 #include <vecc/error.hpp>
 
+#include "runtime/interface/text.hpp"
 #include "runtime/streaming/pipeline.hpp"
 
 namespace vecc::detail {
@@ -142,8 +142,8 @@ class Streamer {
     try {
       room.memory = AnyArray::empty(largest.type, {largest.elements()}, Device(backend_), stream);
     } catch (const Error& error) {
-      throw Error(fmt::format("cannot call '{}': {} cannot be cut any smaller: {}", signature_.name,
-                              describe_operand(signature_, operand), error.what()));
+      throw Error(formatted("cannot call '{}': {} cannot be cut any smaller: {}", signature_.name,
+                            describe_operand(signature_, operand), error.what()));
     }
     return room;
   }

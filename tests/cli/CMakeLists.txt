@@ -9,6 +9,6 @@ add_executable(cli_tests
   report_test.cpp
   run_test.cpp
   terminal_test.cpp)
-target_link_libraries(cli_tests PRIVATE vecc_internal GTest::gmock_main)
+target_link_libraries(cli_tests PRIVATE vecc_internal vecc_interface GTest::gmock_main)
 add_dependencies(cli_tests vecc)
 gtest_discover_tests(cli_tests DISCOVERY_MODE PRE_TEST)

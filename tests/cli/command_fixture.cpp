@@ -5,8 +5,9 @@
 #include <fstream>
 #include <stdexcept>
 
-#include <fmt/core.h>
 #include <sys/wait.h>
+
+#include "runtime/interface/text.hpp"
 
 namespace vecc::test {
 namespace {
@@ -47,13 +48,13 @@ CommandTest::~CommandTest() {
 
 std::string CommandTest::prelude() const {
   const fs::path programs = fs::read_symlink("/proc/self/exe").parent_path();
-  return fmt::format("export PATH='{}':\"$PATH\" VECC_CACHE_DIR='{}/cache'; cd '{}' && ",
-                     programs.string(), root_.string(), directory_.string());
+  return formatted("export PATH='{}':\"$PATH\" VECC_CACHE_DIR='{}/cache'; cd '{}' && ",
+                   programs.string(), root_.string(), directory_.string());
 }
 
 Outcome CommandTest::shell(const std::string& command) const {
-  const std::string script = fmt::format("{0}({1}\n) </dev/null >'{2}/out' 2>'{2}/err'", prelude(),
-                                         command, root_.string());
+  const std::string script =
+      formatted("{0}({1}\n) </dev/null >'{2}/out' 2>'{2}/err'", prelude(), command, root_.string());
   const int status = std::system(script.c_str());  // NOLINT(bugprone-command-processor)
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents(root_ / "out"),
           contents(root_ / "err")};
@@ -101,8 +102,8 @@ std::string raw_npy(std::string_view dictionary, std::string_view data, int vers
 }
 
 std::string npy(std::string_view type, std::string_view shape, std::string_view data) {
-  return raw_npy(
-      fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': {}, }}", type, shape), data);
+  return raw_npy(formatted("{{'descr': '{}', 'fortran_order': False, 'shape': {}, }}", type, shape),
+                 data);
 }
 
 }  // namespace vecc::test

@@ -4,8 +4,7 @@
 #include <cstdint>
 #include <numeric>
 
-#include <fmt/core.h>
-
+#include "runtime/interface/text.hpp"
 #include "tests/cli/command_fixture.hpp"
 
 namespace vecc::test {
@@ -43,7 +42,7 @@ class LittleMemory : public CommandTest {
 
   /// The stacks of threads count too, so it runs on one processor.
   static std::string capped(const std::string& call, const std::string& scratch = ".") {
-    return fmt::format(
+    return formatted(
         "(ulimit -d 81920; TMPDIR={} taskset -c \"$(taskset -cp $$ | grep -o '[0-9]*$')\" {})",
         scratch, on_cpu(call));
   }

@@ -6,8 +6,9 @@
 #include <fstream>
 #include <stdexcept>
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
+
+#include "runtime/interface/text.hpp"
 
 namespace vecc::cases {
 namespace {
@@ -93,13 +94,13 @@ std::string compare_elements(const Array& got, const Array& want, double rtol) {
     const bool matches = is_float(want.type) ? is_close(static_cast<double>(element(got)),
                                                         static_cast<double>(element(want)), rtol)
                                              : element(got) == element(want);
-    if (!matches) return fmt::format("element {} is {}, not {}", i, element(got), element(want));
+    if (!matches) return formatted("element {} is {}, not {}", i, element(got), element(want));
   }
   return {};
 }
 
 std::string describe(const Array& array) {
-  return fmt::format("{}[{}]", name_of(array.type), fmt::join(array.shape, ", "));
+  return formatted("{}[{}]", name_of(array.type), joined(array.shape, ", "));
 }
 
 }  // namespace
@@ -125,23 +126,23 @@ File read_file(const std::filesystem::path& path) {
     file.source += line + '\n';
     if (!line.starts_with("#=")) continue;
     file.calls.push_back(parse_call(json::parse(line.substr(2))));
-    file.calls.back().location = fmt::format("{}:{}", file.name, number);
+    file.calls.back().location = formatted("{}:{}", file.name, number);
   }
   return file;
 }
 
 std::string compare(const Call& call, std::span<const Array> got) {
-  if (!call.error.empty()) return fmt::format("it did not fail with '{}'", call.error);
+  if (!call.error.empty()) return formatted("it did not fail with '{}'", call.error);
   if (got.size() != call.want.size())
-    return fmt::format("{} results, not {}", got.size(), call.want.size());
+    return formatted("{} results, not {}", got.size(), call.want.size());
   for (std::size_t i = 0; i < got.size(); ++i) {
     const Array& want = call.want[i];
     if (describe(got[i]) != describe(want))
-      return fmt::format("result {} is {}, not {}", i, describe(got[i]), describe(want));
+      return formatted("result {} is {}, not {}", i, describe(got[i]), describe(want));
     const std::string difference = visit(want.type, [&]<class T>(std::type_identity<T>) {
       return compare_elements<T>(got[i], want, call.rtol);
     });
-    if (!difference.empty()) return fmt::format("in result {}, {}", i, difference);
+    if (!difference.empty()) return formatted("in result {}, {}", i, difference);
   }
   return {};
 }

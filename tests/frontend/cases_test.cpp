@@ -2,10 +2,10 @@
 
 #include <sstream>
 
-#include <fmt/core.h>
 #include <gtest/gtest.h>
 #include <vecc/error.hpp>
 
+#include "runtime/interface/text.hpp"
 #include "tests/frontend/interpret_call.hpp"
 
 namespace vecc::cases {
@@ -46,8 +46,8 @@ std::string expected_diagnostics(const File& file) {
     ++number;
     if (line.starts_with("#! ")) {
       const std::size_t colon = line.find(':');
-      expected += fmt::format("{}:{}:{}: error{}\n", file.name, code_line,
-                              line.substr(3, colon - 3), line.substr(colon));
+      expected += formatted("{}:{}:{}: error{}\n", file.name, code_line, line.substr(3, colon - 3),
+                            line.substr(colon));
     } else if (line.starts_with("#? ")) {
       expected += "  hint: " + line.substr(3) + '\n';
     } else {

@@ -5,10 +5,10 @@
 #include <map>
 #include <utility>
 
-#include <fmt/core.h>
 #include <vecc/error.hpp>
 
 #include "frontend/ir/interpreter.hpp"
+#include "runtime/interface/text.hpp"
 #include "tests/frontend/verify.hpp"
 
 namespace vecc::cases {
@@ -179,7 +179,7 @@ class InterpretedCall {
       const auto& site = signature().fault_sites.at(number - 1);
       const std::string value = ir::to_text(site.value_is_unsigned ? DType::u64 : DType::i64,
                                             interpreter.evaluate(store.fault->value));
-      throw Error(site.location + ": " + fmt::format(fmt::runtime(site.message), value));
+      throw Error(site.location + ": " + filled_in(site.message, value));
     });
   }
 

@@ -1,8 +1,8 @@
 // Large and deep sources either compile or get a diagnostic.
 
-#include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include "runtime/interface/text.hpp"
 #include "tests/frontend/helpers.hpp"
 
 namespace vecc::frontend {
@@ -11,7 +11,7 @@ namespace {
 // In `pattern`, {0} counts from 0 and {1} from 1.
 std::string repeat(std::string_view pattern, int times) {
   std::string text;
-  for (int i = 0; i < times; ++i) text += fmt::format(fmt::runtime(pattern), i, i + 1);
+  for (int i = 0; i < times; ++i) text += filled_in(pattern, i, i + 1);
   return text;
 }
 
@@ -54,7 +54,7 @@ TEST(Limits, Nesting) {
 TEST(Limits, NestingOfCallsAndConstants) {
   const auto calls = [](int depth) {
     return repeat("fn g{0}(x: f32) -> f32 = g{1}(x) + 1;\n", depth) +
-           fmt::format("fn g{}(x: f32) -> f32 = x;", depth);
+           formatted("fn g{}(x: f32) -> f32 = x;", depth);
   };
   EXPECT_EQ(diagnostics_of(calls(200)), "");
   EXPECT_TRUE(is_rejected(calls(20'000), "nesting is over 256"));
@@ -94,7 +94,7 @@ TEST(Limits, Constants) {
       "");
   for (const char* value :
        {"2 ** 1024", "1 << 1024", "1 << 10 ** 30", "9 ** 9 ** 9", "-(2 ** 1023) * 2"}) {
-    EXPECT_TRUE(is_rejected(fmt::format("const A = {};", value), "over 1024 bits")) << value;
+    EXPECT_TRUE(is_rejected(formatted("const A = {};", value), "over 1024 bits")) << value;
   }
   EXPECT_TRUE(is_rejected("const A = " + std::string(1'000'000, '7') + ";", "over 1024 bits"));
   EXPECT_TRUE(is_rejected("const A = 1e999;", "does not fit in f64"));

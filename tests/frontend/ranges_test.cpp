@@ -5,11 +5,11 @@
 #include <array>
 #include <random>
 
-#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "frontend/ir/builder.hpp"
 #include "frontend/ir/interpreter.hpp"
+#include "runtime/interface/text.hpp"
 #include "tests/frontend/helpers.hpp"
 
 namespace vecc::frontend {
@@ -19,7 +19,7 @@ using ir::NodeId;
 using ir::Op;
 
 bool can_fault(const char* body) {
-  return !lower(fmt::format(
+  return !lower(formatted(
                     "fn f(x: i32[n], y: i32[w], table: i32[256], k: i64, byte: u8) -> i64 = {};",
                     body))
               .signature.fault_sites.empty();

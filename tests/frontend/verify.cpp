@@ -88,7 +88,7 @@ void verify(const ir::Function& function) {
     if (!ir::is_binder(graph[id].op)) continue;
     const bool is_phase = graph[id].op == Op::fold && graph.free_variables(id).empty();
     const bool is_running = std::ranges::any_of(function.stores, [&](const ir::Store& store) {
-      return std::ranges::count(store.running, id, &ir::Running::binder) > 0;
+      return std::ranges::contains(store.running, id, &ir::Running::binder);
     });
     for (const NodeId variable : graph.bound_variables(id)) {
       require(bound.insert(variable).second ||

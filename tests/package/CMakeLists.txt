@@ -5,7 +5,7 @@ set(settings "")
 foreach(variable
     CMAKE_BUILD_TYPE CMAKE_C_COMPILER CMAKE_CXX_COMPILER CMAKE_CXX_FLAGS
     VECC_WARNINGS_AS_ERRORS VECC_CUDA_INCLUDE_DIR VECC_LIBDEVICE VECC_PTXAS VECC_RE2C
-    VECC_UTF8_INCLUDE_DIR VECC_XXHASH_INCLUDE_DIR Boost_DIR CLI11_DIR fmt_DIR LLVM_DIR nlohmann_json_DIR)
+    VECC_UTF8_INCLUDE_DIR VECC_XXHASH_INCLUDE_DIR Boost_DIR CLI11_DIR LLVM_DIR nlohmann_json_DIR)
   string(APPEND settings "set(${variable} [==[${${variable}}]==] CACHE STRING \"\")\n")
 endforeach()
 file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/settings.cmake" "${settings}")

@@ -60,6 +60,6 @@ run_sketch() {
 # small_project DIRECTORY LINE...: starts a project that finds the package.
 small_project() {
   mkdir -p "$1"
-  printf '%s\n' 'cmake_minimum_required(VERSION 3.25)' 'project(app CXX)' \
+  printf '%s\n' 'cmake_minimum_required(VERSION 4.4)' 'project(app CXX)' \
     'find_package(vecc REQUIRED)' "${@:2}" >"$1/CMakeLists.txt"
 }

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import vecc
@@ -44,6 +46,11 @@ fn orbit(start: f32, steps: i64) -> f32 {
 @pytest.fixture(scope="session")
 def k():
     return vecc.compile(SOURCE, "tests.vec")
+
+
+@pytest.fixture(scope="session")
+def command():
+    return Path(vecc.__file__).parents[4] / "bin" / "vecc"
 
 
 @pytest.fixture(scope="session")

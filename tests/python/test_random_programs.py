@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-from pathlib import Path
 from random import Random
 
 import pytest
@@ -11,7 +10,6 @@ from random_programs.calls import check_call
 from random_programs.programs import Program
 
 SEEDS = range(*map(int, os.environ.get("VECC_SEEDS", "0:100").split(":")))
-COMMAND = Path(vecc.__file__).parents[4] / "bin" / "vecc"
 
 
 @pytest.fixture(autouse=True)
@@ -36,10 +34,10 @@ def test_on_demand(device, seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_ahead_of_time(gpu, seed, tmp_path):
+def test_ahead_of_time(gpu, command, seed, tmp_path):
     def load(source):
         (tmp_path / "f.vec").write_text(source)
-        subprocess.run([COMMAND, "f.vec", "-o", "f.ptx"], cwd=tmp_path, check=True)
+        subprocess.run([command, "f.vec", "-o", "f.ptx"], cwd=tmp_path, check=True)
         return vecc.load(tmp_path / "f.ptx")
 
     check(seed, "cuda", load)

@@ -13,13 +13,13 @@ function(add_sanitized_tests name sanitizers left_out)
 
   set(program sanitized_${name})
   add_executable(${program} ${runtime} ${driver} ${ARGN})
-  # Most of the time would go on instrumenting fmt in each file. GCC's warnings misfire here.
+  # GCC's warnings misfire here.
   target_compile_options(${program} PRIVATE
-    -O1 -g1 -w -UFMT_HEADER_ONLY -fsanitize=${sanitizers} -fno-sanitize-recover=all)
+    -O1 -g1 -w -fsanitize=${sanitizers} -fno-sanitize-recover=all)
   target_precompile_headers(${program} PRIVATE ${slow_headers})
   # The linker may also pull in a file's ordinary copy, for a template in it. Ours comes first.
   target_link_options(${program} PRIVATE -fsanitize=${sanitizers} LINKER:--allow-multiple-definition)
-  target_link_libraries(${program} PRIVATE vecc_test_support fmt::fmt GTest::gmock_main)
+  target_link_libraries(${program} PRIVATE vecc_test_support GTest::gmock_main)
   # NVIDIA's driver does not start under a sanitizer, and one card is enough for the rest.
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST TEST_PREFIX "${name}:"
     TEST_FILTER "-Gpu*:*H100:*AheadOfTime:*LargeHostArrays*:${left_out}" PROPERTIES LABELS sanitized)

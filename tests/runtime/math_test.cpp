@@ -2,8 +2,7 @@
 
 #include <cmath>
 
-#include <fmt/format.h>
-
+#include "runtime/interface/text.hpp"
 #include "tests/runtime/samples.hpp"
 #include "tests/runtime/targets.hpp"
 
@@ -37,7 +36,7 @@ class Math : public OnTarget {};
 TEST_P(Math, StaysWithinItsDocumentedBounds) {
   std::string source;
   for (std::size_t i = 0; i < functions.size(); ++i) {
-    source += fmt::format("fn m{}<T: f32 | f64>(x: T, y: T) -> T = {};\n", i, functions[i].call);
+    source += formatted("fn m{}<T: f32 | f64>(x: T, y: T) -> T = {};\n", i, functions[i].call);
   }
   const Module module = compile(source);
   Random random(11);
@@ -46,7 +45,7 @@ TEST_P(Math, StaysWithinItsDocumentedBounds) {
       const MathFunction& function = functions[i];
       const AnyArray x = random_array(random, type, {2001}, function.low, function.high);
       const AnyArray y = random_array(random, type, {2001}, function.low, function.high);
-      const Exacts got = values_of(call(module[fmt::format("m{}", i)], {x, y})[0]);
+      const Exacts got = values_of(call(module[formatted("m{}", i)], {x, y})[0]);
       const Exacts xs = values_of(x);
       const Exacts ys = values_of(y);
       Exact worst = 0;

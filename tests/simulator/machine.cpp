@@ -4,13 +4,13 @@
 #include <map>
 #include <mutex>
 
-#include <fmt/format.h>
 #include <vecc/error.hpp>
 
 #include "codegen/machines/host.hpp"
 #include "codegen/on_demand.hpp"
 #include "codegen/toolchain/host_code.hpp"
 #include "runtime/interface/manifest.hpp"
+#include "runtime/interface/text.hpp"
 #include "tests/simulator/block.hpp"
 #include "tests/simulator/simulator.hpp"
 
@@ -77,7 +77,7 @@ detail::KernelCode make_image(const codegen::KernelRequest& request, const Devic
   const std::string object = codegen::compile_host(request, SimulatedGpu());
   detail::KernelCode code;
   code.entry = request.entry;
-  code.ptx = fmt::format("{}\n{}", object.size(), object);
+  code.ptx = formatted("{}\n{}", object.size(), object);
   return code;
 }
 

@@ -27,7 +27,7 @@ Point end_of(const std::shared_ptr<Lane>& lane) {
 }
 
 void Timeline::add(const std::shared_ptr<Lane>& lane, Task task) {
-  if (std::ranges::count(busy_, lane) == 0) busy_.push_back(lane);
+  if (!std::ranges::contains(busy_, lane)) busy_.push_back(lane);
   lane->waiting.push_back(std::move(task));
   run_eager_tasks();
 }

@@ -4,11 +4,11 @@
 #include <chrono>
 #include <vector>
 
-#include <fmt/core.h>
 #include <vecc/jit.hpp>
 
 #include "runtime/cuda/driver.hpp"
 #include "runtime/cuda/gpu_backend.hpp"
+#include "runtime/interface/text.hpp"
 #include "tools/vecc/standard_streams.hpp"
 
 namespace vecc::bench {
@@ -98,9 +98,9 @@ void compare(const Function& function, const std::vector<Argument>& arguments, D
   };
   const double whole = seconds(0);
   const double sliced = seconds(budget_seconds);
-  cli::print(fmt::format("{:<12}{:6.2f} s, and {:+5.1f}% in {} launches of at most {:.1f} ms\n",
-                         function.name(), whole, 100 * ((sliced / whole) - 1),
-                         watch.events.size() / 2, watch.longest_milliseconds()));
+  cli::print(formatted("{:<12}{:6.2f} s, and {:+5.1f}% in {} launches of at most {:.1f} ms\n",
+                       function.name(), whole, 100 * ((sliced / whole) - 1),
+                       watch.events.size() / 2, watch.longest_milliseconds()));
 }
 
 bool run() {

@@ -5,10 +5,10 @@
 #include <limits>
 
 #include <CLI/CLI.hpp>
-#include <fmt/core.h>
 #include <fnmatch.h>
 #include <nlohmann/json.hpp>
 
+#include "runtime/interface/text.hpp"
 #include "tools/bench/measure.hpp"
 #include "tools/bench/one_call.hpp"
 #include "tools/vecc/limit_options.hpp"
@@ -37,9 +37,9 @@ struct Settings {
 };
 
 void print_line(std::string_view name, const Measurement& measurement) {
-  cli::print(fmt::format("{:<26}{:>11.1f} µs{:>8.1f} GB/s  {}\n", name, measurement.seconds * 1e6,
-                         static_cast<double>(measurement.bytes) / measurement.seconds / 1e9,
-                         measurement.plan));
+  cli::print(formatted("{:<26}{:>11.1f} µs{:>8.1f} GB/s  {}\n", name, measurement.seconds * 1e6,
+                       static_cast<double>(measurement.bytes) / measurement.seconds / 1e9,
+                       measurement.plan));
 }
 
 bool matches(const std::string& pattern, const Workload& workload) {
@@ -50,7 +50,7 @@ bool time_workloads(const Module& module, Device device, const std::vector<Workl
                     const std::vector<std::string>& patterns) {
   for (const std::string& pattern : patterns) {
     if (std::ranges::none_of(workloads, [&](const auto& each) { return matches(pattern, each); })) {
-      throw cli::UsageError(fmt::format("no workload matches '{}'", pattern));
+      throw cli::UsageError(formatted("no workload matches '{}'", pattern));
     }
   }
   bool all_right = true;
@@ -62,7 +62,7 @@ bool time_workloads(const Module& module, Device device, const std::vector<Workl
       if (!result.mistake.empty()) throw Error(result.mistake);
       print_line(workload.name, result);
     } catch (const Error& error) {
-      cli::print(fmt::format("{:<26}{}\n", workload.name, error.what()));
+      cli::print(formatted("{:<26}{}\n", workload.name, error.what()));
       all_right = false;
     }
   }
@@ -88,7 +88,7 @@ void serve(const Module& module, Device device, const std::vector<Workload>& wor
       std::cerr << error.what() << '\n';  // If it matters, it fails again when it is timed.
     }
   }
-  reply({{"version", fmt::format("{} on {}", VECC_VERSION, device.properties().model)}});
+  reply({{"version", formatted("{} on {}", VECC_VERSION, device.properties().model)}});
   for (std::string name; std::getline(std::cin, name);) {
     try {
       const Measurement result = measure(module, workload_named(workloads, name), device);

@@ -6,8 +6,7 @@
 #include <set>
 #include <tuple>
 
-#include <fmt/core.h>
-
+#include "runtime/interface/text.hpp"
 #include "tools/bench/line.hpp"
 #include "tools/vecc/timing.hpp"
 
@@ -86,8 +85,8 @@ Options options_for(const Workload& workload, Device device) {
 Measurement planned(const Explanation& plan) {
   Measurement measurement{0, plan.bytes_moved, plan.variant};
   if (!plan.launches.empty()) {
-    measurement.plan += fmt::format(", {} x <<<{}, {}>>>", plan.launch_count, plan.launches[0].grid,
-                                    plan.launches[0].block);
+    measurement.plan += formatted(", {} x <<<{}, {}>>>", plan.launch_count, plan.launches[0].grid,
+                                  plan.launches[0].block);
   }
   return measurement;
 }
@@ -119,8 +118,8 @@ std::string first_mistake(const Workload& workload, const Inputs& inputs,
     for (std::size_t index = 0; index < results.size(); ++index) {
       for (const double actual : fetch(results[index], item * item_size, item_size)) {
         if (!agrees(actual, *wanted, tolerance(workload, results[index].type(), *wanted))) {
-          return fmt::format("WRONG: result {} of item {} has {} for {}", index, item, actual,
-                             *wanted);
+          return formatted("WRONG: result {} of item {} has {} for {}", index, item, actual,
+                           *wanted);
         }
         ++wanted;
       }

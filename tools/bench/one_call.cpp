@@ -7,8 +7,8 @@
 
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
-#include <fmt/core.h>
 
+#include "runtime/interface/text.hpp"
 #include "tools/vecc/cursor.hpp"
 #include "tools/vecc/literal.hpp"
 #include "tools/vecc/usage_error.hpp"
@@ -29,7 +29,7 @@ std::int64_t parse_length(const std::string& text) {
   } else if (const auto length = cli::parse_whole<std::int64_t>(text); length >= 0) {
     return *length;
   }
-  throw cli::UsageError(fmt::format("'{}' is not a length such as 1000 or 2^20", text));
+  throw cli::UsageError(formatted("'{}' is not a length such as 1000 or 2^20", text));
 }
 
 struct ArrayWord {
@@ -139,7 +139,7 @@ Measurement measure_one_call(const Module& module, Device device, const OneCall&
   Measurement measurement = time_call(function, arguments, options, results_in, call.brief);
   const std::optional<Workload> workload = checkable(call, untransposed, options.axis);
   if (workload) measurement.mistake = first_mistake(*workload, untransposed, options.out);
-  if (options.offsets) measurement.plan += fmt::format(", {} rows", options.offsets->size() - 1);
+  if (options.offsets) measurement.plan += formatted(", {} rows", options.offsets->size() - 1);
   measurement.plan += workload ? ", checked" : ", unchecked";
   return measurement;
 }

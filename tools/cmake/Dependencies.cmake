@@ -1,7 +1,6 @@
 # Finds everything that building vecc needs.
 
 find_package(Threads REQUIRED)
-find_package(fmt 9 REQUIRED)
 find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)

@@ -2,8 +2,7 @@
 #include <cstring>
 #include <tuple>
 
-#include <fmt/core.h>
-
+#include "runtime/interface/text.hpp"
 #include "tools/vecc/call.hpp"
 #include "tools/vecc/standard_streams.hpp"
 #include "tools/vecc/timing.hpp"
@@ -51,11 +50,11 @@ void bench_call(const CallRequest& request) {
   const double rate = static_cast<double>(plan.bytes_moved) / seconds;
   DeviceLimits().apply_to(device);
   const double limit = copy_rate(device);
-  print(fmt::format("{} on {} ({})\n", plan.function, device.name(), device.properties().model));
-  print(fmt::format("{:.1f} µs a call, {} bytes moved{}\n", seconds * 1e6, plan.bytes_moved,
-                    streams ? " from and to host memory" : ""));
-  print(fmt::format("{:.1f} GB/s, {:.0f}% of the device's copy rate of {:.1f} GB/s\n", rate / 1e9,
-                    100 * rate / limit, limit / 1e9));
+  print(formatted("{} on {} ({})\n", plan.function, device.name(), device.properties().model));
+  print(formatted("{:.1f} µs a call, {} bytes moved{}\n", seconds * 1e6, plan.bytes_moved,
+                  streams ? " from and to host memory" : ""));
+  print(formatted("{:.1f} GB/s, {:.0f}% of the device's copy rate of {:.1f} GB/s\n", rate / 1e9,
+                  100 * rate / limit, limit / 1e9));
 }
 
 }  // namespace vecc::cli

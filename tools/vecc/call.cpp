@@ -4,9 +4,8 @@
 #include <span>
 #include <utility>
 
-#include <fmt/core.h>
-
 #include "runtime/call/types.hpp"
+#include "runtime/interface/text.hpp"
 #include "tools/vecc/literal.hpp"
 #include "tools/vecc/npy_header.hpp"
 #include "tools/vecc/open_module.hpp"
@@ -19,7 +18,7 @@ namespace {
 void reject_unknown_argument(const std::string& word) {
   std::error_code unreadable;
   if (word.ends_with(".npy") || std::filesystem::exists(word, unreadable) || unreadable) return;
-  throw UsageError(fmt::format(
+  throw UsageError(formatted(
       "the argument '{}' is not a file, a number such as -2.5 or a list such as [1,2,3]", word));
 }
 
@@ -30,7 +29,7 @@ void widen_offsets(const AnyArray& offsets, std::int64_t* wide) {
       const std::span values(static_cast<const T*>(offsets.address()), offsets.size());
       for (std::size_t i = 0; i < values.size(); ++i) {
         if (!std::in_range<std::int64_t>(values[i])) {
-          throw Error(fmt::format("offsets[{}] is {}, which does not fit i64", i, values[i]));
+          throw Error(formatted("offsets[{}] is {}, which does not fit i64", i, values[i]));
         }
         wide[i] = static_cast<std::int64_t>(+values[i]);
       }
@@ -66,7 +65,7 @@ AnyArray Call::open_offsets(const std::string& word) {
   if (offsets.type() == DType::i32 || offsets.type() == DType::i64) return offsets;
   if (!is_integer(offsets.type())) {
     throw Error(
-        fmt::format("offsets must be integers, but {} holds {}", word, name_of(offsets.type())));
+        formatted("offsets must be integers, but {} holds {}", word, name_of(offsets.type())));
   }
   void* wide = widened_offsets_.emplace(data_bytes(DType::i64, offsets.shape())).bytes().data();
   widen_offsets(offsets, static_cast<std::int64_t*>(wide));

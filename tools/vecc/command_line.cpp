@@ -4,8 +4,8 @@
 #include <map>
 
 #include <CLI/CLI.hpp>
-#include <fmt/core.h>
 
+#include "runtime/interface/text.hpp"
 #include "tools/vecc/commands.hpp"
 #include "tools/vecc/cursor.hpp"
 #include "tools/vecc/limit_options.hpp"
@@ -26,7 +26,7 @@ std::string device_complaint(const std::string& name) {
   const bool known = name == "auto" || name == "cpu" || name == "cuda" ||
                      (name.starts_with(numbered) &&
                       parse_whole<std::uint16_t>(name.substr(numbered.size())).has_value());
-  return known ? "" : fmt::format("expected auto, cpu, cuda or cuda:N, not '{}'", name);
+  return known ? "" : formatted("expected auto, cpu, cuda or cuda:N, not '{}'", name);
 }
 
 void add_types_option(CLI::App& app, std::vector<DType>& types) {
@@ -48,7 +48,7 @@ void add_compile_options(CLI::App& app, CompileRequest& request) {
   app.add_option("--emit", "What to write (default: ptx)")
       ->each([&](const std::string& name) {
         if (!formats.contains(name)) {
-          throw CLI::ValidationError(fmt::format("expected ptx, cubin or llvm, not '{}'", name));
+          throw CLI::ValidationError(formatted("expected ptx, cubin or llvm, not '{}'", name));
         }
         request.emit = formats.at(name);
       })
@@ -123,7 +123,7 @@ void reject_unknown_command(const std::string& word) {
   std::error_code unreadable;
   if (word.empty() || word.find_first_of("./") != std::string::npos) return;
   if (std::filesystem::exists(word, unreadable)) return;
-  throw UsageError(fmt::format(
+  throw UsageError(formatted(
       "'{}' is neither a file nor a command (run, explain, bench, check, library or devices)",
       word));
 }
@@ -154,14 +154,14 @@ bool execute(const std::vector<std::string>& words) {
   try {
     app.parse(shielded(words));
   } catch (const CLI::CallForVersion& version) {
-    print(fmt::format("{}\n", version.what()));
+    print(formatted("{}\n", version.what()));
     return true;
   } catch (const CLI::CallForHelp&) {
     print(app.help());
     return true;
   } catch (const CLI::ParseError& error) {
     reject_unknown_command(compile.source);
-    throw UsageError(fmt::format("{}\nTry 'vecc --help'.", error.what()));
+    throw UsageError(formatted("{}\nTry 'vecc --help'.", error.what()));
   }
 
   if (app.get_subcommands().empty()) {
@@ -171,9 +171,9 @@ bool execute(const std::vector<std::string>& words) {
     return true;
   }
   if (!app.parse_order().empty()) {
-    throw UsageError(fmt::format("the command '{}' must come first, before {}",
-                                 app.get_subcommands().front()->get_name(),
-                                 app.parse_order().front()->get_name()));
+    throw UsageError(formatted("the command '{}' must come first, before {}",
+                               app.get_subcommands().front()->get_name(),
+                               app.parse_order().front()->get_name()));
   }
   if (*check) return check_files(checked);
   if (*makes_library) compile_library(library);

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <filesystem>
 
-#include <fmt/core.h>
 #include <vecc/device.hpp>
 
+#include "runtime/interface/text.hpp"
 #include "tools/vecc/commands.hpp"
 #include "tools/vecc/open_module.hpp"
 #include "tools/vecc/output_file.hpp"
@@ -20,7 +20,7 @@ int native_architecture() {
   for (const int known : codegen::known_architectures()) {
     if (known <= actual) best = std::max(best, known);
   }
-  if (best == 0) throw Error(fmt::format("this GPU, sm_{}, is too old for vecc", actual));
+  if (best == 0) throw Error(formatted("this GPU, sm_{}, is too old for vecc", actual));
   return best;
 }
 
@@ -28,11 +28,11 @@ int parse_architecture(const std::string& text) {
   if (text == "native") return native_architecture();
   std::string names;
   for (const int known : codegen::known_architectures()) {
-    const std::string name = fmt::format("sm_{}", known);
+    const std::string name = formatted("sm_{}", known);
     if (name == text || std::to_string(known) == text) return known;
     names += ", " + name;
   }
-  throw UsageError(fmt::format("unknown architecture '{}'; choose from native{}", text, names));
+  throw UsageError(formatted("unknown architecture '{}'; choose from native{}", text, names));
 }
 
 int architecture_for(const CompileRequest& request) {
@@ -43,7 +43,7 @@ int architecture_for(const CompileRequest& request) {
 
 void refuse_to_overwrite(const std::filesystem::path& output, const std::string& other) {
   if (is_same_file(output, other))
-    throw UsageError(fmt::format("the output would overwrite {}", other));
+    throw UsageError(formatted("the output would overwrite {}", other));
 }
 
 void write(const std::filesystem::path& path, const std::string& contents) {

@@ -1,7 +1,7 @@
-#include <fmt/core.h>
 #include <vecc/device.hpp>
 #include <vecc/error.hpp>
 
+#include "runtime/interface/text.hpp"
 #include "tools/vecc/commands.hpp"
 #include "tools/vecc/standard_streams.hpp"
 
@@ -12,12 +12,12 @@ std::string describe(Device device) {
   const DeviceProperties& properties = device.properties();
   const std::string processors =
       device.is_gpu()
-          ? fmt::format("sm_{}, {} multiprocessors", properties.architecture, properties.processors)
-          : fmt::format("{} threads", properties.processors);
+          ? formatted("sm_{}, {} multiprocessors", properties.architecture, properties.processors)
+          : formatted("{} threads", properties.processors);
   const char* watchdog = properties.has_watchdog ? ", display watchdog" : ", no watchdog";
-  return fmt::format("{:<8}{}, {}, {:.1f} GiB{}\n", device.name(), properties.model, processors,
-                     static_cast<double>(properties.memory_bytes) / (1 << 30),
-                     device.is_gpu() ? watchdog : "");
+  return formatted("{:<8}{}, {}, {:.1f} GiB{}\n", device.name(), properties.model, processors,
+                   static_cast<double>(properties.memory_bytes) / (1 << 30),
+                   device.is_gpu() ? watchdog : "");
 }
 
 }  // namespace
@@ -27,7 +27,7 @@ void list_devices() {
   try {
     Device::cuda();
   } catch (const Error& reason) {
-    print(fmt::format("No GPU: {}\n", reason.what()));
+    print(formatted("No GPU: {}\n", reason.what()));
   }
 }
 

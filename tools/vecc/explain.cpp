@@ -1,6 +1,6 @@
-#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "runtime/interface/text.hpp"
 #include "tools/vecc/call.hpp"
 #include "tools/vecc/standard_streams.hpp"
 
@@ -10,35 +10,35 @@ namespace {
 std::string as_text(const Explanation& plan) {
   std::string text;
   const auto line = [&](std::string_view heading, const auto& value) {
-    text += fmt::format("{:<10}{}\n", heading, value);
+    text += formatted("{:<10}{}\n", heading, value);
   };
   line("function", plan.function);
   line("device", plan.device);
   for (const Explanation::Result& result : plan.results) {
-    line("result", fmt::format("{}{}{} {}", result.name, result.name.empty() ? "" : ": ",
-                               name_of(result.type), to_string(result.shape)));
+    line("result", formatted("{}{}{} {}", result.name, result.name.empty() ? "" : ": ",
+                             name_of(result.type), to_string(result.shape)));
   }
   line("schedule", plan.schedule);
   if (plan.steps.empty()) line("variant", plan.variant);
   for (const std::string& reason : plan.reasons) line("why", reason);
   for (std::size_t i = 0; i < plan.steps.size(); ++i) {
     const Explanation::Step& step = plan.steps[i];
-    line(fmt::format("step {}", i + 1),
+    line(formatted("step {}", i + 1),
          i + 1 == plan.steps.size()
              ? "writes the results"
-             : fmt::format("writes {} bytes of temporary arrays", step.temporary_bytes));
+             : formatted("writes {} bytes of temporary arrays", step.temporary_bytes));
     line("", step.variant);
     for (const std::string& reason : step.reasons) line("", reason);
   }
   line("launches", plan.launch_count);
   for (const Explanation::Launch& launch : plan.launches) {
-    line("", fmt::format("grid {}, block {}, {} bytes shared: {}", launch.grid, launch.block,
-                         launch.shared_bytes, launch.work));
+    line("", formatted("grid {}, block {}, {} bytes shared: {}", launch.grid, launch.block,
+                       launch.shared_bytes, launch.work));
   }
   const std::int64_t unlisted = plan.launch_count - std::ssize(plan.launches);
-  if (unlisted > 0) line("", fmt::format("and {} more", unlisted));
-  line("moves", fmt::format("{} bytes", plan.bytes_moved));
-  line("scratch", fmt::format("{} bytes", plan.scratch_bytes));
+  if (unlisted > 0) line("", formatted("and {} more", unlisted));
+  line("moves", formatted("{} bytes", plan.bytes_moved));
+  line("scratch", formatted("{} bytes", plan.scratch_bytes));
   line("faults", plan.may_fault ? "possible, so the call waits for its kernel" : "none possible");
   return text;
 }

@@ -1,10 +1,12 @@
 #include "tools/vecc/format_array.hpp"
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <cmath>
 #include <vector>
 
-#include <fmt/core.h>
+#include "runtime/interface/text.hpp"
 
 namespace vecc::cli {
 namespace {
@@ -18,11 +20,19 @@ template <class T>
 std::string format_float(T value) {
   if (std::isnan(static_cast<double>(value))) return "nan";
   if constexpr (std::is_floating_point_v<T>) {
-    const std::string text = fmt::format("{}", value);
+    // The fewest digits, with an exponent only where NumPy would have one.
+    std::array<char, 32> digits{};
+    char* end =
+        std::to_chars(digits.begin(), digits.end(), value, std::chars_format::scientific).ptr;
+    double rounded = 0;
+    std::from_chars(digits.begin(), end, rounded);
+    if (rounded == 0 || (std::abs(rounded) >= 1e-4 && std::abs(rounded) < 1e16))
+      end = std::to_chars(digits.begin(), digits.end(), rounded, std::chars_format::fixed).ptr;
+    const std::string text(digits.begin(), end);
     return text.find_first_of(".ei") == std::string::npos ? text + ".0" : text;
   } else {
     for (int digits = 1;; ++digits) {
-      const double rounded = std::stod(fmt::format("{:.{}g}", static_cast<float>(value), digits));
+      const double rounded = std::stod(formatted("{:.{}g}", static_cast<float>(value), digits));
       if (T(rounded).bits == value.bits) return format_float(rounded);
     }
   }
@@ -91,7 +101,7 @@ class ArrayFormatter {
     if (axis == positions_.size()) {
       // One short row has no columns to align.
       const bool aligned = axis > 1 || array_.size() * (width_ + 2) > line_width;
-      text_ += fmt::format("{:>{}}", format_element(array_, offset), aligned ? width_ : 1);
+      text_ += formatted("{:>{}}", format_element(array_, offset), aligned ? width_ : 1);
       return;
     }
     text_ += '[';
@@ -128,10 +138,9 @@ class ArrayFormatter {
 
 std::string format_array(const AnyArray& array, std::string_view label) {
   const bool empty = array.size() == 0;
-  const std::string text =
-      empty ? fmt::format("{}[]", label) : ArrayFormatter(array, label).format();
+  const std::string text = empty ? formatted("{}[]", label) : ArrayFormatter(array, label).format();
   if (!empty && array.size() <= max_shown_elements) return text + '\n';
-  return fmt::format("{}  # {} {}\n", text, name_of(array.type()), to_string(array.shape()));
+  return formatted("{}  # {} {}\n", text, name_of(array.type()), to_string(array.shape()));
 }
 
 }  // namespace vecc::cli

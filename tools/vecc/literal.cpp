@@ -2,8 +2,7 @@
 
 #include <string>
 
-#include <fmt/format.h>
-
+#include "runtime/interface/text.hpp"
 #include "tools/vecc/cursor.hpp"
 #include "tools/vecc/usage_error.hpp"
 
@@ -27,14 +26,14 @@ class LiteralParser {
 
   Argument parse() {
     const Dims shape = take_value(0);
-    if (!cursor_.at_end()) fail(fmt::format("unexpected '{:.20}' at its end", cursor_.rest()));
+    if (!cursor_.at_end()) fail(formatted("unexpected '{:.20}' at its end", cursor_.rest()));
     if (shape.empty()) return values_.front();
     return NumberList{shape, std::move(values_)};
   }
 
  private:
   [[noreturn]] void fail(std::string_view reason) const {
-    throw UsageError(fmt::format("cannot read the argument '{:.60}': {}", text_, reason));
+    throw UsageError(formatted("cannot read the argument '{:.60}': {}", text_, reason));
   }
 
   /// Reads a number or a list, and returns its shape.
@@ -43,20 +42,20 @@ class LiteralParser {
       take_number();
       return {};
     }
-    if (depth == max_rank) fail(fmt::format("it has more than {} axes", max_rank));
+    if (depth == max_rank) fail(formatted("it has more than {} axes", max_rank));
     std::int64_t length = 0;
     Dims item_shape;
     const bool closed = cursor_.take_items(']', [&] {
       const Dims shape = take_value(depth + 1);
       if (length++ > 0 && shape != item_shape) {
-        fail(fmt::format("its items differ in shape: {} and {}", to_string(item_shape),
-                         to_string(shape)));
+        fail(formatted("its items differ in shape: {} and {}", to_string(item_shape),
+                       to_string(shape)));
       }
       item_shape = shape;
     });
     if (!closed) {
       fail(cursor_.at_end() ? "a ']' is missing (put a list that has spaces in quotes)"
-                            : fmt::format("expected ',' or ']' before '{:.20}'", cursor_.rest()));
+                            : formatted("expected ',' or ']' before '{:.20}'", cursor_.rest()));
     }
     Dims shape{length};
     shape.append({item_shape.begin(), item_shape.end()});
@@ -65,9 +64,9 @@ class LiteralParser {
 
   void take_number() {
     const std::string_view word = cursor_.take_word();
-    if (word.empty()) fail(fmt::format("expected a number before '{:.20}'", cursor_.rest()));
+    if (word.empty()) fail(formatted("expected a number before '{:.20}'", cursor_.rest()));
     const std::optional<Number> number = to_number(word);
-    if (!number) fail(fmt::format("'{:.20}' is not a number within the range of f64", word));
+    if (!number) fail(formatted("'{:.20}' is not a number within the range of f64", word));
     values_.push_back(*number);
   }
 
@@ -97,15 +96,15 @@ Axes parse_axes(std::string_view text) {
     if (cursor.at_end()) return Axes(std::move(axes));
     if (!cursor.take(',')) break;
   }
-  throw UsageError(fmt::format("--axis takes whole numbers such as 0 or 1,2, or 'all', not '{}'",
-                               Cursor(text).rest()));
+  throw UsageError(formatted("--axis takes whole numbers such as 0 or 1,2, or 'all', not '{}'",
+                             Cursor(text).rest()));
 }
 
 DType parse_type(std::string_view text) {
   if (const auto type = dtype_named(text)) return *type;
   std::string names;
-  for (const DType type : all_dtypes) names += fmt::format(" {}", name_of(type));
-  throw UsageError(fmt::format("unknown type '{}'; the types are{}", text, names));
+  for (const DType type : all_dtypes) names += formatted(" {}", name_of(type));
+  throw UsageError(formatted("unknown type '{}'; the types are{}", text, names));
 }
 
 }  // namespace vecc::cli

@@ -3,15 +3,16 @@
 #include <cstring>
 #include <utility>
 
-#include <fmt/core.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <vecc/error.hpp>
 
+#include "runtime/interface/text.hpp"
+
 namespace vecc::cli {
 
 void throw_file_error(std::string_view action, const std::filesystem::path& path, int code) {
-  throw Error(fmt::format("cannot {} {}: {}", action, path.string(), std::strerror(code)));
+  throw Error(formatted("cannot {} {}: {}", action, path.string(), std::strerror(code)));
 }
 
 bool Descriptor::reset(int number) {

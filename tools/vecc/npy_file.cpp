@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstdint>
 
-#include <fmt/core.h>
 #include <vecc/error.hpp>
 
+#include "runtime/interface/text.hpp"
 #include "tools/vecc/npy_header.hpp"
 #include "tools/vecc/progress_bar.hpp"
 
@@ -57,7 +57,7 @@ NpyInput::NpyInput(const std::filesystem::path& path) {
     array_ = array_at(copy, header);
     file_.reset();
   } catch (const Error& error) {
-    throw Error(fmt::format("cannot read {}: {}", path.string(), error.what()));
+    throw Error(formatted("cannot read {}: {}", path.string(), error.what()));
   }
 }
 

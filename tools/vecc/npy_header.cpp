@@ -5,9 +5,9 @@
 #include <cctype>
 #include <set>
 
-#include <fmt/core.h>
 #include <vecc/error.hpp>
 
+#include "runtime/interface/text.hpp"
 #include "tools/vecc/cursor.hpp"
 
 namespace vecc::cli {
@@ -23,7 +23,7 @@ constexpr char foreign_order = std::endian::native == std::endian::little ? '>' 
 std::string type_code(DType type) {
   if (type == DType::boolean) return "b1";
   if (type == DType::bf16) return "V2";
-  return fmt::format("{}{}", name_of(type).front(), size_of(type));
+  return formatted("{}{}", name_of(type).front(), size_of(type));
 }
 
 std::string_view kind_description(std::string_view code) {
@@ -62,7 +62,7 @@ class DictionaryParser {
     expect(cursor_.take_items('}', [&] { take_entry(); }), "',' or '}'");
     expect(cursor_.at_end(), "nothing more");
     for (const std::string_view key : {"descr", "fortran_order", "shape"}) {
-      if (!keys_.contains(key)) throw Error(fmt::format("its header has no '{}'", key));
+      if (!keys_.contains(key)) throw Error(formatted("its header has no '{}'", key));
     }
     return header_;
   }
@@ -70,8 +70,8 @@ class DictionaryParser {
  private:
   void expect(bool found, std::string_view wanted) {
     if (found) return;
-    throw Error(fmt::format("its header is damaged: expected {} before \"{}\"", wanted,
-                            excerpt(cursor_.rest())));
+    throw Error(formatted("its header is damaged: expected {} before \"{}\"", wanted,
+                          excerpt(cursor_.rest())));
   }
 
   std::string_view take_string() {
@@ -83,7 +83,7 @@ class DictionaryParser {
   void take_entry() {
     const std::string_view key = take_string();
     expect(cursor_.take(':'), "':'");
-    if (!keys_.insert(key).second) throw Error(fmt::format("its header has '{}' twice", key));
+    if (!keys_.insert(key).second) throw Error(formatted("its header has '{}' twice", key));
     if (key == "descr") {
       take_type();
     } else if (key == "fortran_order") {
@@ -94,7 +94,7 @@ class DictionaryParser {
       expect(cursor_.take('('), "'('");
       expect(cursor_.take_items(')', [&] { take_length(); }), "',' or ')'");
     } else {
-      throw Error(fmt::format("its header has the unknown key '{}'", excerpt(key)));
+      throw Error(formatted("its header has the unknown key '{}'", excerpt(key)));
     }
   }
 
@@ -107,9 +107,9 @@ class DictionaryParser {
     const auto* type = std::ranges::find(all_dtypes, code, type_code);
     if (type == all_dtypes.end()) {
       throw Error(
-          fmt::format("it holds {} ('{}'); vecc reads bools, integers and floats of up to "
-                      "64 bits",
-                      kind_description(code), excerpt(description)));
+          formatted("it holds {} ('{}'); vecc reads bools, integers and floats of up to "
+                    "64 bits",
+                    kind_description(code), excerpt(description)));
     }
     header_.type = *type;
     header_.byte_swapped = description.starts_with(foreign_order) && size_of(*type) > 1;
@@ -120,10 +120,10 @@ class DictionaryParser {
     if (word.ends_with('L')) word.remove_suffix(1);  // As Python 2 wrote long integers.
     const auto length = parse_whole<std::int64_t>(word);
     if (!length || *length < 0) {
-      throw Error(fmt::format("its shape has the impossible length '{}'", excerpt(word)));
+      throw Error(formatted("its shape has the impossible length '{}'", excerpt(word)));
     }
     if (header_.shape.size() == max_rank) {
-      throw Error(fmt::format("it has more than {} axes", max_rank));
+      throw Error(formatted("it has more than {} axes", max_rank));
     }
     header_.shape.push_back(*length);
   }
@@ -152,7 +152,7 @@ NpyHeader read_header(std::string_view file) {
   const unsigned major = static_cast<unsigned char>(version[0]);
   const unsigned minor = static_cast<unsigned char>(version[1]);
   if (major < 1 || major > 3 || minor != 0) {
-    throw Error(fmt::format("it has version {}.{}; vecc reads 1.0, 2.0 and 3.0", major, minor));
+    throw Error(formatted("it has version {}.{}; vecc reads 1.0, 2.0 and 3.0", major, minor));
   }
   const std::string_view length_bytes = header_part(file, length_offset, major == 1 ? 2 : 4);
   std::size_t length = 0;
@@ -178,9 +178,9 @@ NpyHeader parse_npy_header(std::string_view file) {
   const std::size_t needed = data_bytes(header.type, header.shape);
   const std::size_t present = file.size() - header.data_offset;
   if (present != needed) {
-    throw Error(fmt::format("it is {}: {} of shape {} takes {} bytes, but there are {}",
-                            present < needed ? "cut short" : "damaged or holds several arrays",
-                            name_of(header.type), to_string(header.shape), needed, present));
+    throw Error(formatted("it is {}: {} of shape {} takes {} bytes, but there are {}",
+                          present < needed ? "cut short" : "damaged or holds several arrays",
+                          name_of(header.type), to_string(header.shape), needed, present));
   }
   return header;
 }
@@ -189,8 +189,8 @@ std::string format_npy_header(DType type, const Dims& shape) {
   constexpr std::size_t alignment = 64;
   constexpr std::size_t text_offset = length_offset + 2;
   std::string text =
-      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': {}, }}",
-                  size_of(type) == 1 ? '|' : native_order, type_code(type), to_string(shape));
+      formatted("{{'descr': '{}{}', 'fortran_order': False, 'shape': {}, }}",
+                size_of(type) == 1 ? '|' : native_order, type_code(type), to_string(shape));
   text.append(alignment - 1 - (text_offset + text.size()) % alignment, ' ');
   text += '\n';
   const std::string version_and_length{1, 0, static_cast<char>(text.size() & 0xff),
@@ -203,10 +203,10 @@ std::size_t data_bytes(DType type, const Dims& shape) {
   std::int64_t bytes = size_of(type);
   for (const std::int64_t length : shape) {
     if (__builtin_mul_overflow(bytes, std::max<std::int64_t>(length, 1), &bytes)) {
-      throw Error(fmt::format("the shape {} is too large", to_string(shape)));
+      throw Error(formatted("the shape {} is too large", to_string(shape)));
     }
   }
-  return std::ranges::count(shape, 0) > 0 ? 0 : static_cast<std::size_t>(bytes);
+  return std::ranges::contains(shape, 0) ? 0 : static_cast<std::size_t>(bytes);
 }
 
 }  // namespace vecc::cli

@@ -6,9 +6,10 @@
 #include <string_view>
 #include <utility>
 
-#include <fmt/core.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+
+#include "runtime/interface/text.hpp"
 
 namespace vecc::cli {
 namespace {
@@ -33,7 +34,7 @@ bool in_background() {
 std::string time_left(double elapsed, double share) {
   if (share < 1e-4) return "";
   const auto seconds = std::lround(std::ceil(elapsed * (1 - share) / share));
-  return fmt::format(", {}:{:02} left", seconds / 60, seconds % 60);
+  return formatted(", {}:{:02} left", seconds / 60, seconds % 60);
 }
 
 }  // namespace
@@ -56,11 +57,11 @@ void ProgressBar::show(double share) {
   const int columns = usable_columns();
   const int cells = std::min(columns / 2, 30);
   const std::string line =
-      fmt::format("[{:<{}}] {:3}% {}{}", std::string(static_cast<std::size_t>(share * cells), '#'),
-                  cells, static_cast<int>(100 * share), label_,
-                  time_left(std::chrono::duration<double>(now - start_).count(), share));
+      formatted("[{:<{}}] {:3}% {}{}", std::string(static_cast<std::size_t>(share * cells), '#'),
+                cells, static_cast<int>(100 * share), label_,
+                time_left(std::chrono::duration<double>(now - start_).count(), share));
   visible = true;
-  put(fmt::format("\r{:.{}}\033[K", line, columns));
+  put(formatted("\r{:.{}}\033[K", line, columns));
 }
 
 }  // namespace vecc::cli

@@ -1,7 +1,6 @@
 #include <tuple>
 
-#include <fmt/core.h>
-
+#include "runtime/interface/text.hpp"
 #include "tools/vecc/call.hpp"
 #include "tools/vecc/format_array.hpp"
 #include "tools/vecc/progress_bar.hpp"
@@ -36,8 +35,7 @@ void print_results(Call& call, const Results& results) {
   }
   run_showing_progress(call, staging);
   for (std::size_t i = 0; i < arrays.size(); ++i) {
-    const std::string name =
-        results[i].name.empty() ? fmt::format("result {}", i) : results[i].name;
+    const std::string name = results[i].name.empty() ? formatted("result {}", i) : results[i].name;
     print(format_array(arrays[i], arrays.size() == 1 ? "" : name + " = "));
   }
 }
@@ -45,17 +43,17 @@ void print_results(Call& call, const Results& results) {
 void check_outputs(const CallRequest& request, const Results& results) {
   const std::vector<std::string>& paths = request.outputs;
   if (paths.size() != results.size()) {
-    throw UsageError(fmt::format("{} has {} result{}, so it needs as many -o options, not {}",
-                                 request.function, results.size(), results.size() == 1 ? "" : "s",
-                                 paths.size()));
+    throw UsageError(formatted("{} has {} result{}, so it needs as many -o options, not {}",
+                               request.function, results.size(), results.size() == 1 ? "" : "s",
+                               paths.size()));
   }
   for (std::size_t i = 0; i < paths.size(); ++i) {
     if (is_same_file(paths[i], request.module)) {
-      throw UsageError(fmt::format("the output would overwrite {}", request.module));
+      throw UsageError(formatted("the output would overwrite {}", request.module));
     }
     for (std::size_t j = 0; j < i; ++j) {
       if (is_same_file(paths[i], paths[j])) {
-        throw UsageError(fmt::format("two results cannot both go to {}", paths[i]));
+        throw UsageError(formatted("two results cannot both go to {}", paths[i]));
       }
     }
   }

@@ -8,9 +8,10 @@
 #include <string>
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <unistd.h>
 #include <vecc/error.hpp>
+
+#include "runtime/interface/text.hpp"
 
 namespace vecc::cli {
 namespace {
@@ -42,7 +43,7 @@ Scratch::Scratch(std::size_t size) : size_(size) {
   int failure = file.get() < 0 ? errno : posix_fallocate(file.get(), 0, static_cast<off_t>(size));
   if (failure == 0 && !mapping_.map(file, size, /*writable=*/true)) failure = errno;
   if (failure == 0) return;
-  throw Error(fmt::format(
+  throw Error(formatted(
       "cannot make a temporary file of {} bytes in {}: {}; set TMPDIR to a directory with room",
       size, directory, std::strerror(failure)));
 }

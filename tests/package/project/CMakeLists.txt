@@ -1,5 +1,5 @@
 # Someone else's project. It fetches vecc if it is given VECC_URL, and otherwise finds it.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(consumer CXX)
 
 function(describe_settings result)

@@ -1,8 +1,9 @@
 #include "tools/python/native/arguments.hpp"
 
-#include <fmt/format.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
+
+#include "runtime/interface/text.hpp"
 
 namespace vecc::python {
 namespace {
@@ -15,10 +16,9 @@ void append(NumberList& list, nb::handle object, std::size_t depth) {
   if (depth == list.shape.size() && !is_list(object)) {
     const auto number = to_number(object);
     if (!number) {
-      throw nb::type_error(
-          fmt::format("expected a number, not {}; arrays in a list must be stacked",
-                      nb::inst_name(object).c_str())
-              .c_str());
+      throw nb::type_error(formatted("expected a number, not {}; arrays in a list must be stacked",
+                                     nb::inst_name(object).c_str())
+                               .c_str());
     }
     return list.values.push_back(*number);
   }
@@ -48,7 +48,7 @@ std::optional<Number> to_number(nb::handle object) {
     const nb::object dtype = object.attr("dtype");
     if (std::string_view("cmMSU").find(nb::cast<char>(dtype.attr("kind"))) !=
         std::string_view::npos)
-      throw nb::type_error(fmt::format("vecc has no {}", nb::inst_name(object).c_str()).c_str());
+      throw nb::type_error(formatted("vecc has no {}", nb::inst_name(object).c_str()).c_str());
     const nb::object plain = object.attr("item")();
     // A long double stays what it is.
     return plain.type().is(object.type()) ? PyFloat_AsDouble(plain.ptr()) : to_number(plain);

@@ -38,7 +38,7 @@ class DirectCall {
 
   bool add_option(std::string_view name, nb::handle value) {
     // A parameter of that name comes first.
-    if (std::ranges::count(function_.prototype().inputs, name, &detail::Prototype::Slot::name) > 0)
+    if (std::ranges::contains(function_.prototype().inputs, name, &detail::Prototype::Slot::name))
       return false;
     if (name == "axis") {
       options_.axis = to_axes(value);

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include <fmt/format.h>
-
 #include "runtime/devices/backend.hpp"
+#include "runtime/interface/text.hpp"
 
 namespace vecc::python {
 namespace {
@@ -21,8 +20,8 @@ DType element_type(DLDataType given) {
     if (own.code == given.code && own.bits == given.bits && given.lanes == 1) return type;
   }
   throw nb::type_error(
-      fmt::format("vecc has no {}-bit {} type", given.bits * given.lanes,
-                  given.code == kDLComplex ? "complex" : fmt::format("DLPack code {}", given.code))
+      formatted("vecc has no {}-bit {} type", given.bits * given.lanes,
+                given.code == kDLComplex ? "complex" : formatted("DLPack code {}", given.code))
           .c_str());
 }
 
@@ -30,8 +29,8 @@ Device device_of(DLDevice device) {
   if (device.device_type == kDLCPU || device.device_type == kDLCUDAHost) return Device::cpu();
   if (device.device_type == kDLCUDA || device.device_type == kDLCUDAManaged)
     return Device::cuda(device.device_id);
-  throw nb::type_error(fmt::format("vecc cannot reach memory of DLPack device type {}",
-                                   static_cast<int>(device.device_type))
+  throw nb::type_error(formatted("vecc cannot reach memory of DLPack device type {}",
+                                 static_cast<int>(device.device_type))
                            .c_str());
 }
 
