@@ -51,6 +51,12 @@ target_compile_options(vecc_internal INTERFACE
   ${vecc_warnings} -ffp-contract=off -fno-semantic-interposition)
 target_link_libraries(vecc_internal INTERFACE Boost::headers Threads::Threads)
 
+# vecc_precompile(<target> [<header>...]): for targets of many files, which all read these.
+function(vecc_precompile target)
+  target_precompile_headers(${target} PRIVATE <algorithm> <filesystem> <format> <functional> <map>
+    <memory> <mutex> <ranges> <thread> <unordered_map> <vector> ${ARGN})
+endfunction()
+
 # Tests find their data relative to the executable, so that a bundle of them can be moved.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/vecc")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/tests/cases" "${PROJECT_BINARY_DIR}/share/vecc/cases" SYMBOLIC)

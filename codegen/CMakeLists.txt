@@ -53,6 +53,7 @@ add_library(vecc_codegen OBJECT
   toolchain/unit.cpp)
 target_include_directories(vecc_codegen PRIVATE include)
 target_link_libraries(vecc_codegen PRIVATE vecc_internal vecc_llvm)
+vecc_precompile(vecc_codegen <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>)
 set_source_files_properties(toolchain/cuda_tools.cpp PROPERTIES COMPILE_DEFINITIONS
   "VECC_LIBDEVICE=\"${VECC_LIBDEVICE}\";VECC_PTXAS=\"${VECC_PTXAS}\"")
 

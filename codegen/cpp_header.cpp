@@ -26,9 +26,7 @@ constexpr std::string_view reserved =
     "typeof union unsigned using virtual void volatile wchar_t while xor xor_eq alloca assert "
     "defined errno linux offsetof setjmp unix va_arg va_copy va_end va_start EOF NULL ";
 
-bool is_reserved(const std::string& name) {
-  return reserved.find(" " + name + " ") != std::string_view::npos;
-}
+bool is_reserved(const std::string& name) { return reserved.contains(" " + name + " "); }
 
 /// Gives out the C++ names of one scope. What is reserved or taken gets underscores after it.
 class Scope {
@@ -59,7 +57,7 @@ std::string harmless(std::string text, bool keeps_utf8) {
   };
   std::ranges::replace_if(text, is_special, ' ');
   // A trigraph for a backslash would join the next line.
-  while (text.find("??") != std::string::npos) text.insert(text.find("??") + 1, " ");
+  while (text.contains("??")) text.insert(text.find("??") + 1, " ");
   return text;
 }
 

@@ -21,7 +21,7 @@ bool report(const char* name, bool right) {
 /// Points 0, 1, 2, ... on a line, with a centre at 3.5, 11.5, 19.5, ...
 bool assigns_points() {
   std::vector<float> points(count);
-  std::iota(points.begin(), points.end(), 0.0F);
+  std::ranges::iota(points, 0);
   std::vector<float> centres;
   for (std::int64_t i = 0; i < count; i += 8) centres.push_back(static_cast<float>(i) + 3.5F);
   const std::vector<std::int64_t> nearest =

@@ -57,4 +57,5 @@ add_library(vecc_frontend OBJECT
   syntax/token_stream.cpp)
 target_include_directories(vecc_frontend SYSTEM PRIVATE "${VECC_UTF8_INCLUDE_DIR}")
 target_link_libraries(vecc_frontend PRIVATE vecc_internal)
+vecc_precompile(vecc_frontend)
 vecc_embed_text(vecc_frontend prelude.vec prelude_source)

@@ -69,6 +69,7 @@ add_library(vecc_runtime_objects OBJECT
   streaming/window.cpp)
 target_include_directories(vecc_runtime_objects SYSTEM PRIVATE "${VECC_CUDA_INCLUDE_DIR}")
 target_link_libraries(vecc_runtime_objects PRIVATE vecc_internal)
+vecc_precompile(vecc_runtime_objects <boost/container/small_vector.hpp>)
 
 add_library(vecc_runtime STATIC
   $<TARGET_OBJECTS:vecc_runtime_objects> $<TARGET_OBJECTS:vecc_interface> "${builtin}")

@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+add_compile_options($<$<CONFIG:Release>:-O1>)  # Quicker to compile.
 
 add_subdirectory(frontend)
 add_subdirectory(fuzz EXCLUDE_FROM_ALL)

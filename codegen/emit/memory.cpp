@@ -173,7 +173,7 @@ Values outer_offsets(Kernel& k, Value rest, int first_axis, std::span<const int>
 
 std::vector<int> all_operands(const Kernel& k) {
   std::vector<int> operands(k.signature.operands.size());
-  std::iota(operands.begin(), operands.end(), 0);
+  std::ranges::iota(operands, 0);
   return operands;
 }
 

@@ -105,9 +105,8 @@ std::optional<std::string> ptxas_path() { return find_in_toolkit("bin/ptxas", VE
 
 std::vector<int> assemblable(std::vector<int> architectures) {
   const std::string help = ptxas_path() ? run_ptxas({"--help"}) : "";
-  std::erase_if(architectures, [&](int number) {
-    return help.find(formatted("'sm_{}'", number)) == std::string::npos;
-  });
+  std::erase_if(architectures,
+                [&](int number) { return !help.contains(formatted("'sm_{}'", number)); });
   return architectures;
 }
 

@@ -83,7 +83,7 @@ bool rises(const Graph& graph, NodeId position, NodeId index) {
     if (!uses_any(graph, id, {index})) return false;
     const Op op = graph[id].op;
     const bool is_difference = op == Op::subtract || op == Op::negate;
-    may_rise &= op != Op::load && !(is_difference && linear_form(graph, id).terms[index] < 0);
+    may_rise &= op != Op::load && (!is_difference || linear_form(graph, id).terms[index] >= 0);
     return may_rise;
   });
   return may_rise;

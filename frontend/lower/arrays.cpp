@@ -220,10 +220,9 @@ NodeId check_position(Context& context, NodeId position, NodeId extent) {
     throw Problem(formatted("index {} is out of range for {}", value, bounds),
                   value < 0 ? "the last element is 'x[n - 1]'" : "positions start at 0");
   }
-  context.raise_if(
-      misses,
-      "index {} is out of range" + (bounds.find('?') == std::string::npos ? " for " + bounds : ""),
-      offender);
+  context.raise_if(misses,
+                   "index {} is out of range" + (bounds.contains('?') ? "" : " for " + bounds),
+                   offender);
   return position;
 }
 

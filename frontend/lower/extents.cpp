@@ -31,7 +31,7 @@ std::string describe_term(const Context& context, NodeId id, int depth) {
   const ir::Node& node = graph[id];
   const auto operand = [&](std::size_t i) {
     const std::string text = describe_extent(context, node.operands[i], depth + 1);
-    return text.find(' ') == std::string::npos ? text : "(" + text + ")";
+    return text.contains(' ') ? "(" + text + ")" : text;
   };
   if (node.op == Op::dimension) return context.dimensions[node.payload].name;
   if (depth > 1) return "?";

@@ -30,7 +30,7 @@ Expr* Parser::parse_statement() {
   if (tokens_.at("}")) return statement;
   if (tokens_.at("if")) {
     const Span gap = up_to(tokens_.previous(), tokens_.current().text);
-    if (gap.find('\n') == Span::npos) tokens_.expected("';'", "write 'if c { a } else { b }'");
+    if (!gap.contains('\n')) tokens_.expected("';'", "write 'if c { a } else { b }'");
   }
   tokens_.expect(";");
   return statement->kind < Kind::let ? make(Kind::discard, statement->span, {statement})

@@ -98,7 +98,7 @@ void TokenStream::expected(std::string_view what, std::string_view hint) const {
   // What is missing at the end of a line is shown there, and not at the start of the next.
   if (!previous().empty() && (what == "';'" || at(Token::Kind::end))) {
     const Span gap = up_to(previous(), span).substr(previous().size());
-    if (gap.find('\n') != Span::npos && hint.empty()) span = gap.substr(0, 0);
+    if (gap.contains('\n') && hint.empty()) span = gap.substr(0, 0);
   }
   throw SyntaxError(span,
                     Problem(formatted("expected {}, found {}", what, found), std::string(hint)));

@@ -93,8 +93,7 @@ std::optional<int> gpu_holding(const void* address) {
   if (query == nullptr) {
     // Asking the loader for a library that it has not loaded would search the disk on each call.
     const auto is_driver = [](dl_phdr_info* library, std::size_t, void*) {
-      return std::string_view(library->dlpi_name).find("libcuda.so") == std::string_view::npos ? 0
-                                                                                               : 1;
+      return std::string_view(library->dlpi_name).contains("libcuda.so") ? 1 : 0;
     };
     void* library = dl_iterate_phdr(is_driver, nullptr) == 0
                         ? nullptr

@@ -32,7 +32,7 @@ int crosswise_axis(const Job& job) {
 }
 
 int log2_ceiling(std::int64_t value) {
-  return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(value - 1)));
+  return std::bit_width(static_cast<std::uint64_t>(value - 1));
 }
 
 Geometry transposed_geometry(const Job& job, const Variant& variant, int block) {

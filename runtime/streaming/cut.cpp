@@ -119,7 +119,7 @@ class Cutter {
       // Cutting it would not cut the items, whose temporaries must then all be there at once.
       if (in_steps && is_shared(i)) continue;
       std::vector<int> axes(job_.operands[i].core_extents.size());
-      std::iota(axes.begin(), axes.end(), 0);
+      std::ranges::iota(axes, 0);
       // The longest gives the smallest windows, and leaves the shortest loops inside a thread.
       std::ranges::sort(axes, std::greater(), [&](int axis) {
         return std::pair(job_.operands[i].core_extents[axis], core_stride(bound_, i, axis));

@@ -11,4 +11,5 @@ add_executable(cli_tests
   terminal_test.cpp)
 target_link_libraries(cli_tests PRIVATE vecc_internal vecc_interface GTest::gmock_main)
 add_dependencies(cli_tests vecc)
+vecc_precompile(cli_tests <gmock/gmock.h>)
 gtest_discover_tests(cli_tests DISCOVERY_MODE PRE_TEST)

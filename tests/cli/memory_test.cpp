@@ -34,7 +34,7 @@ class LittleMemory : public CommandTest {
   /// 0, 1, 2, ...
   static std::string data() {
     std::vector<std::int32_t> values(count);
-    std::iota(values.begin(), values.end(), 0);
+    std::ranges::iota(values, 0);
     return bytes_of(values);
   }
 

@@ -44,7 +44,7 @@ TEST_F(RunCommand, LabelsSeveralResults) {
 
 TEST_F(RunCommand, AbridgesLargeResults) {
   std::vector<std::int32_t> values(2000);
-  std::iota(values.begin(), values.end(), 0);
+  std::ranges::iota(values, 0);
   write("x.npy", npy("<i4", "(2, 1000)", bytes_of(values)));
   EXPECT_EQ(result_of("same x.npy"),
             "[[   0,    1,    2, ...,  997,  998,  999],\n"

@@ -62,7 +62,7 @@ class Session {
   }
 
   bool await(const std::string& text) {
-    return watch([&] { return screen_.find(text) != std::string::npos; });
+    return watch([&] { return screen_.contains(text); });
   }
 
   void press_control_c() const { EXPECT_EQ(::write(terminal_, "\3", 1), 1); }

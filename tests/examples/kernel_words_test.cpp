@@ -29,7 +29,7 @@ TEST(KernelInterface, TheDriverExampleFillsInTheRightWords) {
 
   constexpr int count = 1003;
   std::vector<float> x(count);
-  std::iota(x.begin(), x.end(), 0.0F);
+  std::ranges::iota(x, 0);
   const std::vector<float> y(count, 0.5F);
   std::vector<float> result(count + 1, -1);
   const auto address = [](const auto& values) {

@@ -12,4 +12,5 @@ add_executable(frontend_tests
   verify.cpp)
 target_link_libraries(frontend_tests PRIVATE
   vecc_case_file vecc_frontend vecc_interface GTest::gmock_main)
+vecc_precompile(frontend_tests <gmock/gmock.h>)
 gtest_discover_tests(frontend_tests DISCOVERY_MODE PRE_TEST)

@@ -29,8 +29,7 @@ TEST_P(Results, MatchTheInterpreter) {
     try {
       EXPECT_EQ(compare(call, interpret(program, call)), "") << call.location;
     } catch (const Error& error) {
-      EXPECT_TRUE(!call.error.empty() &&
-                  std::string(error.what()).find(call.error) != std::string::npos)
+      EXPECT_TRUE(!call.error.empty() && std::string(error.what()).contains(call.error))
           << call.location << ": " << error.what();
     }
   }

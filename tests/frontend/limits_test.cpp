@@ -21,7 +21,7 @@ std::string function_of(const std::string& body) {
 
 testing::AssertionResult is_rejected(const std::string& source, std::string_view message) {
   const std::string text = diagnostics_of(source);
-  return testing::AssertionResult(text.find(message) != std::string::npos) << text;
+  return testing::AssertionResult(text.contains(message)) << text;
 }
 
 TEST(Limits, SourceSize) {

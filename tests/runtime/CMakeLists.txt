@@ -1,7 +1,7 @@
 add_library(vecc_test_support STATIC samples.cpp targets.cpp)
 target_link_libraries(vecc_test_support PUBLIC vecc_simulator GTest::gmock)
 
-set(slow_headers <filesystem> <gmock/gmock.h> <random> <ranges> <thread> <vecc/vecc.hpp>)
+set(slow_headers <gmock/gmock.h> <random> <vecc/vecc.hpp>)
 
 # These also run under sanitizers.
 set(concurrency_tests
@@ -33,7 +33,7 @@ add_executable(runtime_tests
   steps_test.cpp
   teams_test.cpp)
 target_link_libraries(runtime_tests PRIVATE vecc_test_support vecc_case_file GTest::gmock_main)
-target_precompile_headers(runtime_tests PRIVATE ${slow_headers})
+vecc_precompile(runtime_tests ${slow_headers})
 gtest_discover_tests(runtime_tests DISCOVERY_MODE PRE_TEST)
 
 if(VECC_SANITIZED_TESTS)

@@ -16,7 +16,7 @@ function(add_sanitized_tests name sanitizers left_out)
   # GCC's warnings misfire here.
   target_compile_options(${program} PRIVATE
     -O1 -g1 -w -fsanitize=${sanitizers} -fno-sanitize-recover=all)
-  target_precompile_headers(${program} PRIVATE ${slow_headers})
+  vecc_precompile(${program} ${slow_headers})
   # The linker may also pull in a file's ordinary copy, for a template in it. Ours comes first.
   target_link_options(${program} PRIVATE -fsanitize=${sanitizers} LINKER:--allow-multiple-definition)
   target_link_libraries(${program} PRIVATE vecc_test_support GTest::gmock_main)

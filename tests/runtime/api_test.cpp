@@ -52,7 +52,7 @@ TEST_P(Api, TakesContainersAndWritesIntoThem) {
 TEST_P(Api, KeepsResultsOnTheDeviceAndChainsThem) {
   const Module module = compile(source);
   std::vector<float> values(12);
-  std::iota(values.begin(), values.end(), 0.0F);
+  std::ranges::iota(values, 0);
   const Array<float> x = to_device(values, device()).reshape({3, -1});
   const Options here{.device = device()};
   const Array<float> columns =

@@ -20,7 +20,7 @@ using Integers = std::vector<std::int64_t>;
 
 inline Integers counting(std::int64_t count, std::int64_t first = 0) {
   Integers values(count);
-  std::iota(values.begin(), values.end(), first);
+  std::ranges::iota(values, first);
   return values;
 }
 

@@ -151,7 +151,7 @@ TEST_P(Maps, TakeHostArraysOfAnyLayoutAndNarrowerTypes) {
 TEST_P(Maps, GiveOverlappingOutputsTheResultOfSeparateMemory) {
   const Function add = compile("fn add(a: i64, b: i64) -> i64 = a + b;")["add"];
   Exacts counting(10'000);
-  std::iota(counting.begin(), counting.end(), 0);
+  std::ranges::iota(counting, 0);
   const auto fresh = [&] { return array_of(DType::i64, counting).copy_to(device()); };
 
   const AnyArray square = fresh().reshape({100, 100});

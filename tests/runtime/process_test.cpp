@@ -92,7 +92,7 @@ TEST_P(Process, NamesForkInAChild) {
   add(x, 1);
   const pid_t child = fork();
   if (child == 0) {
-    const bool named = error_of([&] { add(x, 1); }).find("after fork") != std::string::npos;
+    const bool named = error_of([&] { add(x, 1); }).contains("after fork");
     x = {};
     _exit(named ? 0 : 1);
   }

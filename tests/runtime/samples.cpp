@@ -4,6 +4,7 @@
 #include <cmath>
 #include <iomanip>
 #include <numeric>
+#include <ranges>
 
 namespace vecc::testing {
 
@@ -70,7 +71,7 @@ Layout random_layout(Random& random, const Dims& shape) {
   const auto sometimes = [&](int one_in) { return random() % one_in == 0; };
   const bool irregular = sometimes(2);
   std::vector<int> order(shape.size());
-  std::iota(order.rbegin(), order.rend(), 0);
+  std::ranges::iota(order | std::views::reverse, 0);
   if (sometimes(3)) std::ranges::shuffle(order, random);
 
   Layout layout{shape, shape, sometimes(4) ? pick<std::int64_t>(random, {1, 2, 3, 5}) : 0};

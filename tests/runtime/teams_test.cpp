@@ -59,17 +59,56 @@ TEST_P(Teams, LogSumExpOfSlowlyRisingValues) {
 
 TEST_P(Teams, MovingWindow) {
   const Function window = compile(
-      "fn f(x: f32[n]) -> f32[n - 12] = "
-      "[sum(x[i + j] * j for j in 0..13) for i in 0..n - 12];")["f"];
+      "fn f<T: u8 | f32>(x: T[n]) -> f32[n - 12] = "
+      "[sum(f32(x[i + j]) * j for j in 0..13) for i in 0..n - 12];",
+      {DType::u8, DType::f32})["f"];
   Random random(13);
-  for (const std::int64_t n : {12, 13, 16, 19, 20, 4096, 20'011}) {
-    const AnyArray x = random_array(random, DType::f32, {n}, 0.5, 2);
-    const Exacts xs = values_of(x);
-    Exacts want(n - 12);
-    for (std::size_t i = 0; i < want.size(); ++i) {
-      for (std::size_t j = 0; j < 13; ++j) want[i] += xs[i + j] * j;
+  for (const DType type : {DType::u8, DType::f32}) {
+    for (const auto& [rows, n] : {std::pair(1, 12), {1, 19}, {1, 20'011}, {300, 48}, {5, 4099}}) {
+      const AnyArray x = random_array(random, type, {rows, n}, 1, 100);
+      const Exacts xs = values_of(x);
+      Exacts want;
+      for (int at = 0; at < rows * n; ++at) {
+        if (at % n >= n - 12) continue;
+        Exact& sum = want.emplace_back();
+        for (int j = 0; j < 13; ++j) sum += xs[at + j] * j;
+      }
+      EXPECT_TRUE(near(values_of(call_poisoned(window, {x}, {})[0]), want, 4e-6)) << n;
     }
-    EXPECT_TRUE(near(values_of(call_poisoned(window, {x}, {})[0]), want, 4e-6)) << n;
+  }
+}
+
+TEST_P(Teams, ImageStencil) {
+  const Function edges = compile(
+      "fn f(m: i32[h, w]) -> i32[h - 2, w - 1] = "
+      "[[m[y + 2, x] - 3 * m[y, x + 1] for x in 0..w - 1] for y in 0..h - 2];")["f"];
+  Random random(14);
+  for (const auto& [h, w] : {std::pair(2, 5), {3, 2}, {131, 257}}) {
+    const AnyArray image = random_array(random, DType::i32, {h, w}, -999, 999);
+    const Exacts m = values_of(image);
+    Exacts want;
+    for (int at = 0; at < (h - 2) * w; ++at) {
+      if (at % w < w - 1) want.push_back(m[at + (2 * w)] - (3 * m[at + 1]));
+    }
+    EXPECT_TRUE(near(values_of(call_poisoned(edges, {image}, {})[0]), want)) << h;
+  }
+}
+
+TEST_P(Teams, SumsOfShortVectors) {
+  const Function pull = compile(
+      "fn f(p: f32[2], q: f32[k, 2]) -> f32[2] = sum(q[j] * sum(p * q[j]) for j in 0..k);")["f"];
+  Random random(15);
+  for (const auto& [items, k] : {std::pair(1, 5000), {333, 0}, {333, 301}}) {
+    const AnyArray points = random_array(random, DType::f32, {items, 2}, 0.5, 2);
+    const AnyArray others = random_array(random, DType::f32, {k, 2}, 0.5, 2);
+    const Exacts p = values_of(points);
+    const Exacts q = values_of(others);
+    Exacts want(p.size());
+    for (std::size_t i = 0; i < p.size(); i += 2) {
+      for (std::size_t j = 0; j < q.size(); ++j)
+        want[i + (j % 2)] += q[j] * ((p[i] * q[j - (j % 2)]) + (p[i + 1] * q[j | 1]));
+    }
+    EXPECT_TRUE(near(values_of(call_poisoned(pull, {points, others}, {})[0]), want, 4e-6)) << k;
   }
 }
 
@@ -225,7 +264,7 @@ TEST_P(Teams, ReductionsThatManyElementsShareRunOnce) {
   // Repeating a reduction for each element would take hours.
   constexpr std::int64_t n = 300'000;
   Exacts values(2 * n);
-  std::iota(values.begin(), values.end(), 0);
+  std::ranges::iota(values, 0);
   Exacts want = values;
   for (std::int64_t i = 0; i < 2 * n; ++i) want[i] -= values[(2 * n) - 2 + (i % 2)];
   EXPECT_TRUE(
@@ -255,7 +294,7 @@ TEST_P(Teams, WorkInPlace) {
     fn centre(x: i64[n]) -> i64[n] = x - max(x);
     fn reversed(x: i64[n]) -> i64[n] = [x[n - 1 - i] for i in 0..n];)");
   Exacts values(40'000);
-  std::iota(values.begin(), values.end(), 0);
+  std::ranges::iota(values, 0);
   const AnyArray x = array_of(DType::i64, values).copy_to(device());
   call(module["centre"], {x}, {.out = {x}});
   call(module["reversed"], {x}, {.out = {x}});

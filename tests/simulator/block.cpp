@@ -98,7 +98,7 @@ bool run_cluster(const Grid& grid, std::int64_t first_block, const std::uint64_t
                     }};
   }
   std::vector<int> order(cluster.threads.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   do {
     std::ranges::shuffle(order, random);
     for (const int number : order) {
@@ -136,7 +136,7 @@ void GuardedMemory::set_accessible(bool accessible) {
 bool run_grid(const Grid& grid, const std::uint64_t* words) {
   thread_local std::mt19937 random;
   std::vector<std::int64_t> order(grid.blocks / grid.cluster);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::shuffle(order, random);
   return std::ranges::all_of(order, [&](std::int64_t number) {
     return run_cluster(grid, number * grid.cluster, words, random);

@@ -78,8 +78,7 @@ void add_device_functions(detail::Driver& d) {
 }
 
 bool has_any(std::string_view call, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(
-      parts, [&](std::string_view part) { return call.find(part) != std::string_view::npos; });
+  return std::ranges::any_of(parts, [&](std::string_view part) { return call.contains(part); });
 }
 
 CUresult pass_gate(std::string_view call, const std::function<CUresult()>& body) {

@@ -118,7 +118,7 @@ Measurement measure_one_call(const Module& module, Device device, const OneCall&
   Inputs untransposed;
   Place::Memory results_in = Place::Memory::device;
   for (const std::string& word : call.words) {
-    if (word.find(':') == std::string::npos) {
+    if (!word.contains(':')) {
       arguments.push_back(cli::parse_literal(word));
       continue;
     }

@@ -22,4 +22,5 @@ add_executable(vecc
   signals.cpp
   staging.cpp)
 target_link_libraries(vecc PRIVATE vecc_tool_support CLI11::CLI11 nlohmann_json::nlohmann_json)
+vecc_precompile(vecc)
 add_executable(vecc::command ALIAS vecc)

@@ -1,3 +1,5 @@
+# The oldest standard that the public headers serve.
+set(CMAKE_CXX_STANDARD 20)
 add_compile_options(-Wall -Wextra -Werror)
 
 vecc_add_library(kernels SOURCES kernels.vec ARCHS 50 90 TYPES f32)

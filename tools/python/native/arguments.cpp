@@ -46,8 +46,7 @@ std::optional<Number> to_number(nb::handle object) {
   if (PyObject_TypeCheck(object.ptr(),
                          reinterpret_cast<PyTypeObject*>(numpy_types().generic.ptr()))) {
     const nb::object dtype = object.attr("dtype");
-    if (std::string_view("cmMSU").find(nb::cast<char>(dtype.attr("kind"))) !=
-        std::string_view::npos)
+    if (std::string_view("cmMSU").contains(nb::cast<char>(dtype.attr("kind"))))
       throw nb::type_error(formatted("vecc has no {}", nb::inst_name(object).c_str()).c_str());
     const nb::object plain = object.attr("item")();
     // A long double stays what it is.

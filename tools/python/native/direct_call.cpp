@@ -1,5 +1,7 @@
 #include "tools/python/native/direct_call.hpp"
 
+#include <algorithm>
+
 #include <nanobind/stl/string_view.h>
 
 #include "runtime/devices/backend.hpp"
@@ -51,10 +53,8 @@ class DirectCall {
     }
     if (name != "out") return false;
     if (!nb::isinstance<nb::tuple>(value)) return value.is_none() || add_output(value);
-    for (const nb::handle output : value) {
-      if (!add_output(output)) return false;
-    }
-    return true;
+    return std::ranges::all_of(nb::borrow<nb::tuple>(value),
+                               [&](nb::handle output) { return add_output(output); });
   }
 
   nb::object run() {

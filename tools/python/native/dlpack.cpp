@@ -88,6 +88,7 @@ struct Export {
 
 template <class Managed>
 nb::capsule give(const AnyArray& array) {
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the device is set below.
   auto* exported = new Export<Managed>{{}, array};
   Managed& managed = exported->managed;
   if constexpr (is_versioned<Managed>)
