@@ -47,6 +47,17 @@ void require(bool holds, const char* what) {
   if (!holds) throw Error(formatted("its manifest has a wrong {}", what));
 }
 
+/// The library would cast a float to an integer field, even one that cannot hold it.
+void check_numbers(const nlohmann::json& root) {
+  for (std::vector pending{&root}; !pending.empty();) {
+    const nlohmann::json& value = *pending.back();
+    pending.pop_back();
+    require(!value.is_number_float(), "number");
+    if (!value.is_structured()) continue;
+    for (const nlohmann::json& part : value) pending.push_back(&part);
+  }
+}
+
 void check(DType type) { require(type <= DType::f64, "type"); }
 
 void check(const Prototype& prototype) {
@@ -128,6 +139,13 @@ void check_steps(const std::vector<Manifest::Instance>& steps, const Signature& 
       const int array = step.arrays[i];
       const bool writes = i >= step.input_count;
       check(operand.type);
+      for (const Extent& extent : operand.core) {
+        for (const auto& [kind, value] : extent.terms) {
+          require(kind != Extent::Kind::dimension ||
+                      (value >= 0 && value < std::ssize(step.dimensions)),
+                  "dimension");
+        }
+      }
       if (writes && !is_last) {
         require(array == std::ssize(arrays), "step");
         arrays.push_back(operand);
@@ -149,7 +167,9 @@ std::string to_json(const Manifest& manifest) {
 Manifest parse_manifest(std::string_view json) {
   Manifest manifest;
   try {
-    nlohmann::json::parse(json).get_to(manifest);
+    const nlohmann::json parsed = nlohmann::json::parse(json);
+    check_numbers(parsed);
+    parsed.get_to(manifest);
   } catch (const nlohmann::json::exception& error) {
     throw Error(formatted("its manifest cannot be read: {}", error.what()));
   }

@@ -33,6 +33,13 @@ int affordable_copies(const Signature& signature, const Tuning& tuning) {
   return floor_power_of_two(tuning.unrolled_cost / std::max(signature.cost, 1));
 }
 
+/// Whether it writes elements that each have several loads in flight, which no lanes share.
+bool is_stencil(const Signature& signature, const Variant& variant) {
+  return variant.schedule == Schedule::rows && variant.lanes == 1 && signature.phases.empty() &&
+         signature.running.empty() &&
+         std::ranges::any_of(signature.inputs(), &Signature::Operand::gathered);
+}
+
 /// Left alone, the assembler spends registers that more threads would use better.
 int register_limit(const Signature& signature, const Variant& variant, const Tuning& tuning) {
   if (!tuning.gpu || !needs_team(signature) || signature.has_loops ||
@@ -46,6 +53,7 @@ int register_limit(const Signature& signature, const Variant& variant, const Tun
     if (is_streamed(signature, variant, i))
       loads += std::max(variant.lanes * size_of(variant.operands[i].stored) / 4, 1);
   }
+  if (is_stencil(signature, variant)) loads *= 4;
   // A total of two registers, and a partial of about one.
   const int states = 3 * largest_state(signature, variant) *
                      (variant.schedule == Schedule::columns ? variant.lanes : 1);
@@ -181,10 +189,7 @@ int best_groups(const Signature& signature, const Variant& variant, const Tuning
   } else if (variant.schedule == Schedule::map) {
     most = std::min(most, variant.lanes == 1 ? 8 : 4);
   } else if (variant.schedule == Schedule::rows) {
-    // Each element of a stencil has several loads in flight.
-    if (tuning.gpu && variant.lanes == 1 && signature.phases.empty() && signature.running.empty() &&
-        std::ranges::any_of(signature.inputs(), &Signature::Operand::gathered))
-      most = std::min(most, 4);
+    if (tuning.gpu && is_stencil(signature, variant)) most = std::min(most, 4);
     if (tuning.gpu || is_ordered(signature) || carries(signature, variant))
       most = std::min(most,
                       (carries(signature, variant) ? 2 : 1) * max_partial_elements / variant.lanes);

@@ -49,6 +49,13 @@ TEST(Formats, TheRuntimesOwnPtxInflatesWhole) {
   EXPECT_GT(bytes, 3 * vecc_library_builtin.images_size);
 }
 
+TEST(Formats, AFloatIsNoInteger) {
+  const auto parse = [] {
+    detail::parse_manifest(R"({"prototypes":[{"inputs":[{"type":7e31}]}]})");
+  };
+  EXPECT_THAT(error_of(parse), HasSubstr("wrong number"));
+}
+
 TEST(GpuFormats, TheFirstStillRuns) {
   if (!Device::automatic().is_gpu()) GTEST_SKIP() << "there is no GPU";
   const Results gaps = load(released_module())["gap"](array_of(DType::i64, {2, 2}, {1, 5, 9, 2}));
