@@ -83,15 +83,26 @@ class Crew {
       if (task >= pipeline_.tasks) break;
       const std::function<void()> enqueue = pipeline_.prepare(task, *lane);
       if (!await_turn(task)) return;
+      if (pipeline_.progress) {
+        lane->pulse = [this, task](double) {
+          report(task);
+          const std::scoped_lock lock(mutex_);
+          if (error_) std::rethrow_exception(error_);
+        };
+      }
       lane->send();
       enqueue();
       pass_turn();
-      if (pipeline_.progress && std::this_thread::get_id() == caller_)
-        pipeline_.progress(static_cast<double>(task) / static_cast<double>(pipeline_.tasks));
+      report(task);
     }
     for (std::optional<Lane>& lane : lanes) {
       if (lane) lane->finish();
     }
+  }
+
+  void report(std::int64_t task) const {
+    if (pipeline_.progress && std::this_thread::get_id() == caller_)
+      pipeline_.progress(static_cast<double>(task) / static_cast<double>(pipeline_.tasks));
   }
 
   /// Keeps the current exception if it is the first that says something new.

@@ -38,6 +38,9 @@ class Lane {
   /// Ends the task. Throws a fault of its kernels.
   void finish();
 
+  /// For long kernels to call now and then, if someone is listening. It throws to end them.
+  Progress pulse;
+
  private:
   struct Move {
     Window window;

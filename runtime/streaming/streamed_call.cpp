@@ -186,7 +186,7 @@ class Streamer {
       if (!stays) lane.stage(part, unordered(own[i].memory));
     }
     return [this, &lane, &own, items = std::move(items), bindings = std::move(bindings)] {
-      items.program->run(bindings, backend_, lane.stream(), {});
+      items.program->run(bindings, backend_, lane.stream(), lane.pulse);
       for (std::size_t i = signature_.input_count; i < own.size(); ++i) {
         if (cut_.operands[i].streamed) lane.fetch(window(items, i, 0), unordered(own[i].memory));
       }

@@ -61,7 +61,7 @@ TEST_F(Report, LimitsTakeUnits) {
 
 TEST_F(Report, DevicesSaysWhyThereIsNoGpu) {
   EXPECT_THAT(output_of("CUDA_VISIBLE_DEVICES= vecc devices"),
-              ContainsRegex("^cpu +.* threads.*\nNo GPU: .+"));
+              ContainsRegex("^cpu +.* threads.*\nNote: there is no GPU: .+"));
 }
 
 }  // namespace

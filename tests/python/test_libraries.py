@@ -26,6 +26,9 @@ def test_torch_in_and_out(k, torch, device):
     halves = x.bfloat16()
     torch.testing.assert_close(k.add(halves, halves), halves + halves, rtol=0, atol=0)
     torch.testing.assert_close(k.add(torch.complex(x, x).conj().imag, 0), -x)
+    assert k.add(x, 1).resize_(5000).shape == (5000,)  # Only torch's own storage can grow.
+    assert k.peak(x.double()).tolist() == x.argmax(1).tolist()
+    assert k.total(x[:, :1], keepdims=True).shape == (15, 1)
     assert k.add(x[:0], 1).shape == (0, 40)
     offsets = torch.tensor([0, 7, 40], device=device)
     torch.testing.assert_close(
@@ -38,6 +41,8 @@ def test_torch_gradients_are_never_silently_wrong(k, torch, device):
     with pytest.raises(TypeError, match="detach"):
         k.add(weights, 1)
     x = torch.ones(3, device=device)
+    with pytest.raises(TypeError, match="mask"):
+        k.add(torch.masked.masked_tensor(x, x > 0), 1)
     loss = (weights * x).sum()
     assert k.add(x, 1, out=x) is x
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
@@ -48,7 +53,7 @@ def test_torch_work_follows_the_current_stream(k, torch, gpu):
     starts = torch.rand(1 << 20, device="cuda")
     want = k.orbit(starts, SLOW_STEPS) + 1
     torch.cuda.synchronize()
-    for options in ({}, {"device": "cuda"}):
+    for options in ({}, {"stream": None}):
         with torch.cuda.stream(torch.cuda.Stream()):
             late = torch.zeros_like(starts)
             torch.cuda._sleep(50_000_000)

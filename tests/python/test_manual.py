@@ -61,6 +61,8 @@ def test_samples_agree(number, tmp_path, request):
         (tmp_path / "sample.py").write_text(FIRST + text)
         return runpy.run_path(tmp_path / "sample.py")
 
+    if "dask" in SAMPLES[number]:
+        pytest.importorskip("dask.array")
     ours = run(next(text for text in SAMPLES[number:] if "ours =" in text))["ours"]
     if library := re.search("pycuda|cupy|numba", SAMPLES[number]):
         request.getfixturevalue("gpu")

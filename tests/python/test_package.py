@@ -136,12 +136,12 @@ time.sleep(0.1)"""
 
 
 def test_other_threads_run_during_a_call_and_ctrl_c_ends_it(k, device):
-    starts = np.full(1 << 24, 0.3, np.float32)
+    starts = np.full(1 << 26, 0.3, np.float32)
     k.orbit(starts, 1, device=device)
     main = threading.main_thread().ident
     threading.Timer(0.2, signal.pthread_kill, (main, signal.SIGINT)).start()
     began = time.monotonic()
     with pytest.raises(KeyboardInterrupt):
-        k.orbit(starts, 20_000_000, device=device)
+        k.orbit(starts, 6_000_000, device=device)
     # To its end, the call takes an H100 over half a minute.
     assert time.monotonic() - began < 20

@@ -249,6 +249,18 @@ TEST_P(Streaming, AFaultOrACancelEndsTheCallAndNoOther) {
   check("look_up", {at, integers({78})});
 }
 
+TEST_P(Streaming, HearsOfProgressWithinAChunkOfUnknownWork) {
+  const Function digits =
+      compile("fn f(x: i64) -> i64 { let mut v = x; while v > 9 { v = v // 10; } v }")["f"];
+  device().backend().tuning.streaming_threads = 1;
+  std::vector<double> shares;
+  const auto note = [&](double share) { shares.push_back(share); };
+  const AnyArray x = array_of(DType::i64, Exacts(9000, 731));
+  EXPECT_TRUE(near(values_of(call(digits, {x}, {.progress = note})[0]), Exacts(9000, 7)));
+  EXPECT_GE(std::ranges::count(shares, 0.0), 2);
+  EXPECT_TRUE(std::ranges::is_sorted(shares));
+}
+
 VECC_ON_EVERY_GPU(Streaming);
 
 }  // namespace

@@ -27,7 +27,7 @@ void list_devices() {
   try {
     Device::cuda();
   } catch (const Error& reason) {
-    print(formatted("No GPU: {}\n", reason.what()));
+    print(formatted("Note: {}\n", reason.what()));
   }
 }
 

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
 #include "runtime/devices/backend.hpp"
 #include "tools/python/native/arguments.hpp"
 #include "tools/python/native/dlpack.hpp"
+#include "tools/python/native/gil.hpp"
 
 namespace vecc::python {
 namespace {
@@ -61,11 +63,7 @@ class DirectCall {
     if (!type_.is_valid()) return nb::none();
     if (library_ != nullptr) prepare_for_library();
     std::vector<AnyArray> results = call_unlocked(function_, arguments_, options_);
-    if (!outputs_.empty()) return one_or_tuple(outputs_, nb::borrow<nb::object>);
-    if (library_ != nullptr) {
-      return one_or_tuple(
-          tensors_, [&](Exchange::Tensor& made) { return library_->to_object(std::move(made)); });
-    }
+    if (!outputs_.empty()) return one_or_tuple(outputs_, std::identity());
     return one_or_tuple(results, [&](AnyArray& result) {
       if (!is_numpy_array(type_)) return nb::cast(PyArray{std::move(result)});
       const nb::object array = to_numpy(result);
@@ -80,7 +78,10 @@ class DirectCall {
     if (nb::isinstance<PyArray>(object)) return nb::inst_ptr<PyArray>(object)->array;
     if (is_numpy_array(type_)) return view_of_numpy_array(object);
     library_ = Exchange::of(object);
-    return library_ == nullptr ? std::nullopt : library_->view(object);
+    if (library_ == nullptr) return std::nullopt;
+    std::optional<AnyArray> array = library_->view(object);
+    if (array && !model_) model_ = {object, array->type(), array->device()};
+    return array;
   }
 
   /// The arguments keep the memory alive.
@@ -100,7 +101,7 @@ class DirectCall {
     std::optional<AnyArray> array = view(object);
     if (!array) return false;
     options_.out.push_back(std::move(*array));
-    outputs_.push_back(object);
+    outputs_.push_back(nb::borrow(object));
     return true;
   }
 
@@ -114,11 +115,29 @@ class DirectCall {
     if (gpu) options_.stream = detail::Backend::ambient(library_->current_stream(*gpu));
     for (const nb::handle output : outputs_) self_.attr("_note_write")(output);
     options_.allocate = [this](DType type, const Dims& shape, Device device) {
-      auto [tensor, array] = library_->allocate(type, shape, device);
-      tensors_.push_back(std::move(tensor));
-      return std::move(array);
+      const Locked locked;
+      const nb::object& tensor = outputs_.emplace_back(new_tensor(type, shape, device));
+      std::optional<AnyArray> array = library_->view(tensor);
+      return array ? std::move(*array) : AnyArray::empty(type, shape, device);  // It is empty.
     };
   }
+
+  /// One that came through DLPack could not be resized, and would ignore `record_stream`.
+  [[nodiscard]] nb::object new_tensor(DType type, const Dims& shape, Device device) const {
+    static const nb::handle new_empty = nb::str("new_empty").release();
+    const nb::tuple lengths = to_tuple(shape);
+    if (type != model_->type || device != model_->device)
+      return self_.attr("_new_tensor")(name_of(type), lengths, device.name());
+    // PyTorch reads separate lengths twice as fast as a tuple of them.
+    const nb::object make = model_->tensor.attr(new_empty);
+    return shape.size() == 0 ? make(lengths) : make(*lengths);
+  }
+
+  struct Model {
+    nb::handle tensor;
+    DType type;
+    Device device;
+  };
 
   nb::handle self_;
   const PyFunction& function_;
@@ -126,8 +145,8 @@ class DirectCall {
   Options options_;
   nb::handle type_;  // Of all the arrays.
   const Exchange* library_ = nullptr;
-  boost::container::small_vector<nb::handle, 4> outputs_;
-  boost::container::small_vector<Exchange::Tensor, 4> tensors_;
+  std::optional<Model> model_;
+  boost::container::small_vector<nb::object, 4> outputs_;
 };
 
 }  // namespace

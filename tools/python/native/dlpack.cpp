@@ -154,7 +154,7 @@ const Exchange* Exchange::of(nb::handle object) {
             ? static_cast<const DLPackExchangeAPI*>(PyCapsule_GetPointer(table.ptr(), name))
             : nullptr;
     if (api != nullptr && api->header.version.major == DLPACK_MAJOR_VERSION &&
-        api->dltensor_from_py_object_no_sync != nullptr)
+        api->dltensor_from_py_object_no_sync != nullptr && nb::hasattr(type, "new_empty"))
       entry->second.api = api;
   }
   return entry->second.api == nullptr ? nullptr : &entry->second;
@@ -180,35 +180,6 @@ CUstream_st* Exchange::current_stream(Device device) const {
   void* stream = nullptr;
   check(api->current_work_stream(kDLCUDA, to_dlpack(device).device_id, &stream));
   return static_cast<CUstream_st*>(stream);
-}
-
-void Exchange::Release::operator()(DLManagedTensorVersioned* tensor) const { release(tensor); }
-
-std::pair<Exchange::Tensor, AnyArray> Exchange::allocate(DType type, Dims shape,
-                                                         Device device) const {
-  DLTensor wanted{nullptr,
-                  to_dlpack(device),
-                  static_cast<int>(shape.size()),
-                  to_dlpack(type),
-                  shape.begin(),
-                  nullptr,
-                  0};
-  DLManagedTensorVersioned* made = nullptr;
-  std::string error;
-  api->managed_tensor_allocator(&wanted, &made, &error,
-                                [](void* text, const char*, const char* message) {
-                                  *static_cast<std::string*>(text) = message;
-                                });
-  if (made == nullptr) throw Error(error);
-  Tensor tensor(made);
-  AnyArray array = wrap(made->dl_tensor);
-  return {std::move(tensor), std::move(array)};
-}
-
-nb::object Exchange::to_object(Tensor tensor) const {
-  void* object = nullptr;
-  check(api->managed_tensor_to_py_object_no_sync(tensor.release(), &object));
-  return nb::steal(static_cast<PyObject*>(object));
 }
 
 }  // namespace vecc::python

@@ -99,6 +99,9 @@ class NumPy(Library):
 class Torch(Library):
     has_streams = True
 
+    def is_on_gpu(self, array: Any) -> bool:
+        return bool(array.is_cuda)
+
     def current_stream(self, array: Any) -> int:
         return int(sys.modules["torch"].cuda.current_stream(array.device).cuda_stream)
 

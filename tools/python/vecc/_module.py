@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _calls, _native
-from ._libraries import is_instance, note_write
+from ._libraries import Torch, is_instance, note_write
 
 if TYPE_CHECKING:
     import inspect
@@ -34,6 +34,7 @@ class Function(_native.Function):
     """A public function of a module. Its own docstring is its declaration and comment."""
 
     _note_write = staticmethod(note_write)
+    _new_tensor = Torch().empty
 
     def __init__(self, native: _native.Function, module: "Module") -> None:
         super().__init__(native)
