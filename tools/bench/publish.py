@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Puts the JSON of compare.py into the manual: a table between each pair of <!-- GROUP... --> and
-<!-- end --> lines, and ratios.svg beside the page. It needs matplotlib, and no GPU.
+"""Puts the JSON of compare.py into the manual, and draws ratios.svg from the page's tables.
 
-Where files have the same row, the last counts.
+A table lies between <!-- GROUP... --> and <!-- end -->, and stays as it is if the JSON has none of
+its rows. Where files have the same row, the last counts. It needs matplotlib, and no GPU.
 """
 
 import argparse
@@ -14,7 +14,6 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from charts import BLUE, GREEN, INK, RED, save_chart
-from jobs import JOBS, SIZES
 from report import NOISE
 from workloads import INTERFACES
 
@@ -33,6 +32,7 @@ PEERS = {
     "parallel": "Numba",
     "numexpr": "numexpr",
 }
+MARKED = re.compile(r"<!-- ([a-z ]+) -->(.*?)<!-- end -->", re.DOTALL)
 RATIOS = {"vecc": "C++"} | INTERFACES
 
 
@@ -71,8 +71,13 @@ def table(works: list[Work]) -> str:
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
-def in_groups(works: dict[str, Work], groups: list[str]) -> list[Work]:
-    return [work for work in works.values() if work["vecc"]["workload"]["group"] in groups]
+def ratios_in(page: str, group: str) -> list[tuple[str, float]]:
+    """The titles and C++ ratios in the table that holds a group."""
+    text = next(body for groups, body in MARKED.findall(page) if group in groups.split())
+    lines = [re.split(r" *\| *", line) for line in text.splitlines() if line.startswith("|")]
+    rows = [dict(zip(lines[0], line, strict=True)) for line in lines[2:]]
+    ratios = [(row["Workload"], row["C++"].strip("*")) for row in rows]
+    return [(title.replace("`", ""), float(ratio)) for title, ratio in ratios if ratio]
 
 
 def draw_bars(axes: Any, title: str, bars: dict[str, list[float]]) -> None:
@@ -83,7 +88,7 @@ def draw_bars(axes: Any, title: str, bars: dict[str, list[float]]) -> None:
             colour = RED if is_loss(ratio) else BLUE if ratio < 2 else GREEN
             middle = place - 0.4 + (i + 0.5) * height
             axes.barh(middle, ratio - 1, 0.85 * height, left=1, color=colour)
-            axes.text(1.06 * max(ratio, 1), middle, f"{ratio:.2f}", fontsize=7, va="center")
+            axes.text(1.06 * max(ratio, 1), middle, f"{ratio:.3g}", fontsize=7, va="center")
     axes.axvline(1, color=INK, linewidth=0.6)
     axes.set(xscale="log", xlim=(0.4, 60), ylim=(len(bars) - 0.5, -0.5), title=title)
     axes.minorticks_off()
@@ -91,28 +96,24 @@ def draw_bars(axes: Any, title: str, bars: dict[str, list[float]]) -> None:
     axes.set_yticks(range(len(bars)), list(bars), fontsize=8)
 
 
-def draw(works: dict[str, Work]) -> Figure:
-    calls = [
-        work["vecc"] for work in in_groups(works, ["maps", "reductions", "scans", "small", "host"])
-    ]
-    figure = Figure(figsize=(10, 7.5), layout="constrained")
-    left, right = figure.subplots(1, 2)
-    draw_bars(
-        left, "Calls", {row["workload"]["title"]: [row["ratio"]] for row in calls if row["ratio"]}
-    )
-    jobs = {
-        job.title: [works[job.workload(size).name]["vecc"]["ratio"] for size in SIZES]
-        for job in JOBS
-    }
-    draw_bars(right, "Jobs: small, middling, large", jobs)
-    figure.suptitle("The fastest peer's time over vecc's, from C++", fontsize=11)
+def draw(page: str) -> Figure:
+    calls = {title: [ratio] for title, ratio in ratios_in(page, "maps") + ratios_in(page, "host")}
+    jobs: dict[str, list[float]] = {}
+    for title, ratio in ratios_in(page, "jobs"):
+        jobs.setdefault(title.rpartition(", ")[0], []).append(ratio)
+    panels = {"Calls": calls} | ({"Jobs: small, middling, large": jobs} if jobs else {})
+    figure = Figure(figsize=(3 + 4 * len(panels), 6.5), layout="constrained")
+    grid = figure.subplots(1, len(panels), squeeze=False)[0]
+    for axes, (title, bars) in zip(grid, panels.items(), strict=True):
+        draw_bars(axes, title, bars)
+    figure.suptitle("The fastest peer's time over vecc's", fontsize=11)
     return figure
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("page", type=Path)
-    parser.add_argument("json", type=Path, nargs="+")
+    parser.add_argument("json", type=Path, nargs="*")
     given = parser.parse_args()
     works: dict[str, Work] = {}
     for path in given.json:
@@ -122,11 +123,13 @@ def main() -> None:
             works[row["workload"]["name"]][row["interface"]] = row
 
     def filled(marks: re.Match[str]) -> str:
-        return f"<!-- {marks[1]} -->\n\n{table(in_groups(works, marks[1].split()))}\n<!-- end -->"
+        groups = marks[1].split()
+        chosen = [work for work in works.values() if work["vecc"]["workload"]["group"] in groups]
+        return f"<!-- {marks[1]} -->\n\n{table(chosen)}\n<!-- end -->" if chosen else marks[0]
 
-    marked = re.compile(r"<!-- ([a-z ]+) -->.*?<!-- end -->", re.DOTALL)
-    given.page.write_text(marked.sub(filled, given.page.read_text()))
-    save_chart(given.page.with_name("ratios.svg"), lambda: draw(works))
+    page = MARKED.sub(filled, given.page.read_text())
+    given.page.write_text(page)
+    save_chart(given.page.with_name("ratios.svg"), lambda: draw(page))
 
 
 if __name__ == "__main__":
