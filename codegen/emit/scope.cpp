@@ -155,7 +155,7 @@ std::vector<NodeId> Scope::ready_loads(Nodes roots) const {
   return loads;
 }
 
-Scope::Arm Scope::study_arm(NodeId root) const {
+std::vector<NodeId> Scope::needed_before(NodeId root) const {
   llvm::DenseMap<NodeId, int> uses_inside{{root, 1}};
   const auto is_own = [&](NodeId id) { return !holds(id) && uses_inside[id] == k.uses(id); };
   std::vector<NodeId> own;
@@ -171,9 +171,9 @@ Scope::Arm Scope::study_arm(NodeId root) const {
       (joins ? own : used).push_back(operand);
     }
   }
-  if (cost < cost_of_branching) return {false, {root}};
+  if (cost < cost_of_branching) return {root};
   std::erase_if(used, [&](NodeId id) { return std::ranges::contains(own, id); });
-  return {true, std::move(used)};
+  return used;
 }
 
 std::vector<NodeId> Scope::dependencies(NodeId id) const {
@@ -182,7 +182,7 @@ std::vector<NodeId> Scope::dependencies(NodeId id) const {
   if (node.op != Op::select) return node.operands;
   std::vector<NodeId> needed{node.operands[0]};
   for (const NodeId arm : {node.operands[1], node.operands[2]}) {
-    const std::vector<NodeId> shared = study_arm(arm).shared;
+    const std::vector<NodeId> shared = needed_before(arm);
     needed.insert(needed.end(), shared.begin(), shared.end());
   }
   return needed;

@@ -71,17 +71,12 @@ class Scope {
   int copies = 1;
 
  private:
-  /// An arm of a select that is worth a branch, and what it shares with other nodes.
-  struct Arm {
-    bool branches = false;
-    std::vector<NodeId> shared;
-  };
-
   [[nodiscard]] bool holds(NodeId id) const;
   [[nodiscard]] bool is_ready(NodeId id) const;
   [[nodiscard]] Value held(NodeId id, std::size_t result = 0) const;
   [[nodiscard]] std::vector<NodeId> dependencies(NodeId id) const;
-  [[nodiscard]] Arm study_arm(NodeId root) const;
+  /// What an arm of a select shares with other nodes, if it is worth a branch. Otherwise the arm.
+  [[nodiscard]] std::vector<NodeId> needed_before(NodeId root) const;
   /// How far a position is from the run's index, if that is the same in every lane.
   [[nodiscard]] Value shift_from_run(NodeId position) const;
   [[nodiscard]] Value core_stride(int operand, int axis) const;

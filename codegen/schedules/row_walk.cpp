@@ -251,4 +251,32 @@ void store_share(Scope& scope, const ir::Store& store, Nodes indices, const RowS
   walk.edges(walk.over(share.begin, walk.groups(), {}, false), visit);
 }
 
+void store_in_lines(Scope& scope, const ir::Store& store, Nodes indices, const RowShare& share) {
+  Kernel& k = scope.k;
+  const int lanes = k.variant.lanes;
+  const Value width = scope.value(k.graph[indices.back()].operands[0]);
+  const Value is_narrow = width < lanes;
+  k.when(is_narrow, [&] {
+    Scope inner = scope.inner();
+    store_share(inner, store, indices, share);
+  });
+  k.when(~is_narrow, [&] {
+    Scope all = scope.inner();
+    all.hoist(roots_of(k.graph, store));
+    k.for_range(share.begin / width, divide_up(share.end.resized(64), width), k.i64(1), {},
+                [&](Value line, const Values&) {
+                  Scope inner = all.inner();
+                  bind_element(inner, indices.first(indices.size() - 1), line);
+                  RowShare part = share;
+                  part.lanes = lanes;
+                  part.step = k.i32(lanes);
+                  part.start = part.aligned_start = part.begin =
+                      larger(share.begin - (line * width), 0);
+                  part.end = smaller(share.end - (line * width), width);
+                  store_share(inner, store, indices.last(1), part);
+                  return Values{};
+                });
+  });
+}
+
 }  // namespace vecc::codegen

@@ -28,5 +28,8 @@ void bind_element(Scope& scope, Nodes indices, Value position);
 
 /// Computes and writes the share's elements. Several indices count as one, in C order.
 void store_share(Scope& scope, const ir::Store& store, Nodes indices, const RowShare& share);
+/// The same for a CPU's share of several axes, which is adjacent elements. Lanes run along the
+/// last.
+void store_in_lines(Scope& scope, const ir::Store& store, Nodes indices, const RowShare& share);
 
 }  // namespace vecc::codegen

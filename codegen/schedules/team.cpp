@@ -319,7 +319,8 @@ class TeamWork {
       RowShare share = share_of(element_count(scope, Nodes(walked).first(1)),
                                 element_count(scope, Nodes(walked).subspan(1)), lanes, false);
       if (k.variant.realigns && lanes > 1) write_whole_sectors(share, store.operands[0]);
-      store_share(scope, store, walked, share);
+      const bool has_lines = along_rows_ && !k.machine.is_gpu() && lanes < k.variant.lanes;
+      (has_lines ? store_in_lines : store_share)(scope, store, walked, share);
     }
   }
 
