@@ -63,7 +63,8 @@ def _sizes(random, program, *, is_ragged):
         sizes = {"n": length(longest), "k": length(longest)}
         batch = [length(longest) for _ in range(random.randrange(2 if is_ragged else 3))]
         rows = random.choice([1, 3, 30]) if is_ragged else 1
-        if program.is_quick(sizes, max(1, math.prod(batch)), min(rows, 3)):
+        items = math.prod(max(1, each) for each in batch)  # An argument may lack an empty axis.
+        if program.is_quick(sizes, items, min(rows, 3)):
             return sizes, tuple(batch), rows
 
 

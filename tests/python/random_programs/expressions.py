@@ -5,6 +5,7 @@ level of nesting. An array has one more, as long as its dimension can be, with a
 that it is never empty. Positions past a length hold anything.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -49,11 +50,11 @@ def dimension(name):
 
 
 def element(array, *positions):
-    for done, position in enumerate(positions):
-        axis = done - len(positions)
-        at = np.clip(position, 0, array.shape[axis] - 1)[(...,) + (None,) * -axis]
-        array = np.take_along_axis(array, at, axis).squeeze(axis)
-    return array
+    if not positions:
+        return array
+    outer, core = array.shape[: -len(positions)], array.shape[-len(positions) :]
+    at = np.ravel_multi_index(positions, core, mode="clip")[..., None]
+    return np.take_along_axis(array.reshape(*outer, math.prod(core)), at, -1)[..., 0]
 
 
 class Generator:
