@@ -130,7 +130,7 @@ class DirectCall {
       return self_.attr("_new_tensor")(name_of(type), lengths, device.name());
     // PyTorch reads separate lengths twice as fast as a tuple of them.
     const nb::object make = model_->tensor.attr(new_empty);
-    return shape.size() == 0 ? make(lengths) : make(*lengths);
+    return shape.empty() ? make(lengths) : make(*lengths);
   }
 
   struct Model {
