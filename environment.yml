@@ -1,6 +1,8 @@
 # Everything that tools/dev needs, for x86-64 Linux other than Debian 12 with GCC 16 and CMake 4.4:
 #
 #   conda env create -f environment.yml && conda activate vecc && tools/dev test
+#
+# conda-forge's CUDA packages refuse GCC 16, so tools/dev takes NVIDIA's wheels if there is no toolkit.
 name: vecc
 channels:
   - conda-forge
@@ -25,13 +27,6 @@ dependencies:
   - xxhash
   - gtest
   - gmock
-  # cuda.h, libdevice and ptxas
-  - cuda-cudart-dev 13.*
-  - cuda-nvvm-tools 13.*
-  - cuda-nvcc-tools 13.*
-  # The example that uses cudart
-  - cuda-cudart-static 13.*
-  - cuda-crt 13.*
   # lint, bundle and bench
   - clangxx 22.1.*
   - clang-tools 22.1.*
