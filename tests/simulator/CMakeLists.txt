@@ -1,5 +1,3 @@
-# Static, so that the tests run where Boost is not installed.
-set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
 
 set(driver_sources driver.cpp kernels.cpp memory.cpp streams.cpp timeline.cpp)
