@@ -48,7 +48,7 @@ Problem foreign_problem(Span text) {
   const auto first = static_cast<unsigned char>(text[0]);
   if (first >= 0x80) {
     return Problem(formatted("unexpected character {} (U+{:04X})", quote(text),
-                             utf8::peek_next(text.begin(), text.end())),
+                             std::uint32_t{utf8::peek_next(text.begin(), text.end())}),
                    "only comments may hold characters outside ASCII");
   }
   if (first < ' ' || first == 0x7f) return Problem(formatted("unexpected byte 0x{:02x}", first));
