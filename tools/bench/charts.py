@@ -1,4 +1,4 @@
-"""The look of the manual's charts."""
+"""The look of the manual's charts, and its names for the contenders."""
 
 import io
 import re
@@ -11,6 +11,19 @@ from matplotlib.figure import Figure
 # The background is transparent, so every colour has to show on white and on black.
 INK = "#7a828c"
 BLUE, AMBER, RED, PURPLE, GREEN = "#2f81f7", "#d98a00", "#e5534b", "#b067e0", "#1fa37a"
+
+TITLES = {
+    "vecc": "vecc",
+    "cub": "CUB",
+    "torch": "PyTorch",
+    "compile": "torch.compile",
+    "tuned": "max-autotune",
+    "jax": "JAX",
+    "cupy": "CuPy",
+    "numba": "Numba",
+    "parallel": "Numba",
+    "numexpr": "numexpr",
+}
 
 STYLE = {
     "svg.fonttype": "none",

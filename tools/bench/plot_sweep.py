@@ -8,17 +8,11 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from charts import AMBER, BLUE, GREEN, INK, PURPLE, RED, save_chart
+from charts import AMBER, BLUE, GREEN, INK, PURPLE, RED, TITLES, save_chart
 from sweep_points import Point
 from sweep_results import GOOD, POOR, Results
 
-CONTENDERS = {
-    "vecc": ("vecc", BLUE),
-    "torch": ("PyTorch", AMBER),
-    "compile": ("torch.compile", RED),
-    "jax": ("JAX", PURPLE),
-    "cupy": ("CuPy", GREEN),
-}
+COLOURS = {"vecc": BLUE, "torch": AMBER, "compile": RED, "jax": PURPLE, "cupy": GREEN}
 FUNCTIONS = {"stats": "4 statistics", "layer_norm": "layer norm"}
 LAYOUTS = {"rows": "Along rows", "columns": "Down columns", "middle": "Along a middle axis"}
 TICKS = {1: "1", 100: "100", 10**4: "10k", 10**6: "1M", 10**8: "100M"}
@@ -27,7 +21,7 @@ CEILING = 1.15
 
 def line_style(contender: str) -> dict[str, Any]:
     ours = contender == "vecc"
-    return {"color": CONTENDERS[contender][1], "linewidth": 1.8 if ours else 1, "zorder": 3 + ours}
+    return {"color": COLOURS[contender], "linewidth": 1.8 if ours else 1, "zorder": 3 + ours}
 
 
 def draw_panel(axes: Any, points: list[Point], shares: dict[str, dict[Point, float]]) -> None:
@@ -53,7 +47,7 @@ def draw(results: Results) -> Figure:
     # Where a peer was too slow to time in full, it gets the most that it could have reached.
     shares = {
         name: share
-        for name in CONTENDERS
+        for name in COLOURS
         if (share := results.shares(name, "least_seconds") | results.shares(name))
     }
     rows = list(dict.fromkeys((point.function, point.type) for point in results.replies))
@@ -73,7 +67,7 @@ def draw(results: Results) -> Figure:
     figure.supxlabel("Length of the reduced axis", fontsize=10)
     device = results.versions["vecc"].partition(" on ")[2]
     figure.legend(
-        handles=[Line2D([], [], label=CONTENDERS[name][0], **line_style(name)) for name in shares],
+        handles=[Line2D([], [], label=TITLES[name], **line_style(name)) for name in shares],
         title=f"Share of the copy rate, {results.copy_rate / 1e9:,.0f} GB/s on {device}",
         title_fontsize=11,
         loc="outside upper center",

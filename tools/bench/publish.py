@@ -13,7 +13,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from charts import BLUE, GREEN, INK, RED, save_chart
+from charts import BLUE, GREEN, INK, RED, TITLES, save_chart
 from report import NOISE
 from workloads import INTERFACES
 
@@ -21,17 +21,6 @@ Row = dict[str, Any]
 Work = dict[str, Row]
 """The rows of one workload, by their interface."""
 
-PEERS = {
-    "cub": "CUB",
-    "torch": "PyTorch",
-    "compile": "torch.compile",
-    "tuned": "max-autotune",
-    "jax": "JAX",
-    "cupy": "CuPy",
-    "numba": "Numba",
-    "parallel": "Numba",
-    "numexpr": "numexpr",
-}
 MARKED = re.compile(r"<!-- ([a-z ]+) -->(.*?)<!-- end -->", re.DOTALL)
 RATIOS = {"vecc": "C++"} | INTERFACES
 
@@ -59,7 +48,7 @@ def cells_of(work: Work) -> dict[str, str]:
         "Workload": row["workload"]["title"].replace("*", "×"),
         "µs": microseconds(row["vecc"]),
         "Of copy": f"{row['share']:.0%}" if row["share"] >= 0.1 else "",
-        "Fastest peer, µs": f"{PEERS[peer]} {microseconds(row['peers'][peer])}" if peer else "",
+        "Fastest peer, µs": f"{TITLES[peer]} {microseconds(row['peers'][peer])}" if peer else "",
     } | {title: ratio_cell(work.get(interface)) for interface, title in RATIOS.items()}
 
 
