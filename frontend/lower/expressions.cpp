@@ -116,12 +116,13 @@ Value Evaluator::dispatch(const Expr& expr, Hint hint) {
 }
 
 Value Evaluator::evaluate_literal(const Expr& expr) {
-  builder_.spend(expr.span.size() / 2);
   if (expr.kind == Kind::boolean)
     return Value(expr.span == "true" ? Builder::always : Builder::never);
-  if (expr.kind == Kind::decimal)
-    return Value(open_float_constant(context_, parse_decimal(expr.span)));
-  return Value(open_constant(context_, context_.integers.parse(expr.span)));
+  const NodeId number = expr.kind == Kind::decimal
+                            ? open_float_constant(context_, parse_decimal(expr.span))
+                            : open_constant(context_, context_.integers.parse(expr.span));
+  builder_.spend(expr.span.size() / 2);
+  return Value(number);
 }
 
 Value Evaluator::evaluate_collection(const Expr& expr, Hint hint) {

@@ -96,7 +96,7 @@ TEST(Limits, Constants) {
        {"2 ** 1024", "1 << 1024", "1 << 10 ** 30", "9 ** 9 ** 9", "-(2 ** 1023) * 2"}) {
     EXPECT_TRUE(is_rejected(formatted("const A = {};", value), "over 1024 bits")) << value;
   }
-  EXPECT_TRUE(is_rejected("const A = " + std::string(1'000'000, '7') + ";", "over 1024 bits"));
+  EXPECT_TRUE(is_rejected("const A = " + std::string(6'000'000, '7') + ";", "over 1024 bits"));
   EXPECT_TRUE(is_rejected("const A = 1e999;", "does not fit in f64"));
 }
 
