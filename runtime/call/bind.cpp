@@ -101,6 +101,7 @@ void check_output(const AnyArray& array, const Signature::Operand& operand, int 
     throw Error(formatted("result {} is {}, but its output array is {}", number,
                           name_of(operand.type), name_of(array.type())));
   }
+  if (array.size() == 0) return;  // NumPy gives it strides of 0.
   for (int axis = 0; axis < array.rank(); ++axis) {
     if (array.strides()[axis] == 0 && array.shape()[axis] > 1) {
       throw Error(

@@ -117,6 +117,8 @@ TEST(Calls, NameWhatIsWrongWithOutputs) {
               HasSubstr("read-only"));
   EXPECT_THAT(refusal("add", {x, x}, {.out = {x.restride({3}, {0})}}),
               HasSubstr("repeats an element"));
+  const AnyArray empty = x.restride({0, 3}, {0, 0});
+  EXPECT_EQ(refusal("add", {empty, x}, {.out = {empty}}), "no error");
 }
 
 TEST(Calls, RefuseToMixGpusButCopyBetweenThem) {
