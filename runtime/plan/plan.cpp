@@ -312,7 +312,8 @@ Plan make_plan(const Job& job, const Resources& resources) {
   std::vector<Job> boxes = cut_into_boxes(job);
   plan.ragged = job.ragged.has_value();
   for (const Job& box : boxes) (plan.ragged ? add_ragged_box : add_box)(box, resources, plan);
-  if (boxes.empty()) plan.reasons.emplace_back("there are no items, so nothing runs");
+  if (boxes.empty()) plan.reasons.emplace_back("there are no items, so nothing is computed");
+  if (boxes.empty() && plan.ragged) add_ragged_box(job, resources, plan);
   if (boxes.size() > 1) {
     plan.reasons.push_back(formatted(
         "the items are cut into {} boxes, since one launch cannot index them all", boxes.size()));

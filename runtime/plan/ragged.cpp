@@ -41,7 +41,7 @@ class RaggedPlanner {
 
     add_sorting();
     for (int size = 0; size < row_sizes; ++size) {
-      if (capacity(size) > 0) add_size(size);
+      if (capacity(size) > 0 && job_.items() > 0) add_size(size);
     }
     for (Launch& launch : std::span(plan_.launches).subspan(first_launch)) add_words(launch);
     if (!plan_.reasons.empty()) return;
@@ -179,6 +179,7 @@ class RaggedPlanner {
     const Variant variant = sorting_variant(signature_);
     Job flat = job_;
     flat.axes.resize(1);
+    flat.axes[0].extent = 1;
     Geometry shape = grouped_by_row(flat, 1);
     shape.block = std::min(tuning_.map_threads, max_threads_of(variant, resources_));
     shape.tiles =

@@ -40,7 +40,8 @@ Choice choose_team(const Job& job, const Resources& resources);
 Geometry team_geometry(const Job& job, const Variant& variant, const Resources& resources,
                        int max_threads);
 
-/// Adds the launches of a job with ragged rows, whose other axes are one box.
+/// Adds the launches of a job with ragged rows, whose other axes are one box. If those are empty,
+/// it still checks the offsets.
 void add_ragged_box(const Job& box, const Resources& resources, Plan& plan);
 
 /// Takes the nearest variant that is offered, unless any can be compiled.

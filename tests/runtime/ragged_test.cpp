@@ -286,6 +286,10 @@ TEST_P(Ragged, BadOffsetsNameTheirPlaceAndWriteNothing) {
   Exacts zigzag;
   for (int i = 0; i < 3000; ++i) zigzag.push_back(i % 2 * 10'000);
   EXPECT_THAT(error_with(zigzag), HasSubstr("is less than the one before"));
+  const AnyArray no_items = AnyArray::empty(DType::i64, {0, 10}, device());
+  EXPECT_THAT(error_of([&] { call(f, {no_items}, {.offsets = integers({0, 9, 8, 10})}); }),
+              HasSubstr("offsets[2] is less than the one before"));
+  EXPECT_EQ(call(f, {no_items}, {.offsets = integers({0, 8, 10})})[0].size(), 0);
   EXPECT_TRUE(near(values_of(x), Exacts(10'000, 1)));
   EXPECT_EQ(error_with({0, 4, 10'000}), "no error");
   EXPECT_EQ(values_of(x).back(), 9996);
