@@ -65,14 +65,6 @@ std::string dtype_literal(DType type) {
   return formatted("::vecc::DType::{}", type == DType::boolean ? "boolean" : name_of(type));
 }
 
-std::string listed(detail::TypeSet set) {
-  std::vector<std::string_view> names;
-  for (const DType type : all_dtypes) {
-    if (detail::contains(set, type)) names.push_back(name_of(type));
-  }
-  return joined(names, ", ");
-}
-
 class HeaderWriter {
  public:
   HeaderWriter(const detail::Manifest& manifest, const std::string& symbol)
@@ -152,7 +144,7 @@ class HeaderWriter {
          detail::type_set(built), arguments);
     line("  static_assert(Choice{}::is_built,", index);
     line("                \"{}: {} is built for {}{}\");", prototype.name, parameter.name,
-         listed(detail::type_set(built)),
+         detail::listed(detail::type_set(built)),
          detail::type_set(built) == allowed
              ? ""
              : "; for others that it allows, add them to TYPES in vecc_add_library");

@@ -213,8 +213,7 @@ class TeamWork {
     const int per_round = lanes * k.variant.groups;
     const int bits = k.variant.narrow ? 32 : 64;
     // Runs let the rows that all items share be read in wide loads.
-    const bool in_runs =
-        ordered || std::ranges::any_of(k.variant.operands, &Variant::Operand::common);
+    const bool in_runs = ordered || has_common_rows(k.variant);
     const auto piece = [&](const Values& range, Value each, Value which) {
       const Value begin = smaller(range[0] + (each * which), range[1]);
       return Values{begin, smaller(begin + each, range[1])};

@@ -122,9 +122,7 @@ void form_element_phases(Function& function, Nodes folds) {
   const Graph& graph = function.graph;
   const Store& store = function.stores.back();
   for (int axis = 0; axis < std::ssize(store.indices); ++axis) {
-    const auto uses_axis = [&](NodeId id) {
-      return std::ranges::contains(graph.free_variables(id), store.indices[axis]);
-    };
+    const auto uses_axis = [&](NodeId id) { return graph.uses(id, store.indices[axis]); };
     const bool is_spread = store.running.empty()
                                ? std::ranges::any_of(folds, uses_axis)
                                : graph[store.running[0].binder].operands[0] != store.indices[axis];

@@ -105,6 +105,10 @@ NodeId Graph::append(Node node) {
   return id;
 }
 
+bool Graph::uses(NodeId id, NodeId variable) const {
+  return std::ranges::binary_search(free_variables(id), variable);
+}
+
 std::uint32_t Graph::find_free_variables(NodeId id) {
   const Node& node = nodes_[id];
   std::vector<NodeId> used;

@@ -175,6 +175,7 @@ class Graph {
   /// The index and variable nodes that `id` uses and does not bind itself, ascending. An index
   /// counts as using what its extent uses.
   [[nodiscard]] Nodes free_variables(NodeId id) const;
+  [[nodiscard]] bool uses(NodeId id, NodeId variable) const;
 
   /// Whether 0 <= position < extent wherever the indices in `position` are in their ranges.
   [[nodiscard]] bool proves_within(NodeId position, NodeId extent) const;

@@ -41,18 +41,15 @@ bool has_reductions_to_join(Context& context, const Tensor& output) {
       output.rank() == 1 ? ir::integer_constant(graph, output.extents[0]).value_or(0) : 0;
   if (length < 2 || length > most_elements || can_fault(output.fault)) return false;
   const NodeId element = axis_indices(context, output.extents)[0];
-  const auto uses = [&](NodeId id, NodeId index) {
-    return std::ranges::contains(graph.free_variables(id), index);
-  };
   bool found = false;
   ir::walk(graph, {output.element}, [&](NodeId id) {
-    if (graph[id].op != Op::fold || !uses(id, element)) return uses(id, element);
+    if (graph[id].op != Op::fold || !graph.uses(id, element)) return graph.uses(id, element);
     const ir::Fold fold = graph.fold(id);
-    if (uses(graph.length_of(id), element)) return false;
+    if (graph.uses(graph.length_of(id), element)) return false;
     ir::walk(graph, {fold.step.begin(), fold.step.end()}, [&](NodeId part) {
-      if (uses(part, element)) return true;
-      found |= uses(part, fold.index) && is_float(graph[part].type) && graph[part].op != Op::load &&
-               graph[part].op != Op::cast;
+      if (graph.uses(part, element)) return true;
+      found |= graph.uses(part, fold.index) && is_float(graph[part].type) &&
+               graph[part].op != Op::load && graph[part].op != Op::cast;
       return false;
     });
     return false;

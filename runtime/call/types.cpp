@@ -13,14 +13,6 @@
 namespace vecc::detail {
 namespace {
 
-std::string listed(const std::vector<DType>& types) {
-  std::vector<std::string_view> names;
-  for (const DType type : types) {
-    if (!std::ranges::contains(names, name_of(type))) names.push_back(name_of(type));
-  }
-  return joined(names, ", ");
-}
-
 DType natural_type(const Number& number) {
   if (const auto* value = std::get_if<std::uint64_t>(&number)) {
     return *value > std::numeric_limits<std::int64_t>::max() ? DType::u64 : DType::i64;
@@ -68,7 +60,7 @@ std::vector<DType> choose_types(const Prototype& prototype, std::span<const Argu
     if (!type) {
       throw Error(formatted(
           "{} may be {}, and none of those holds {} without loss; convert the arrays first",
-          parameter.name, listed(parameter.allowed), listed(arrays)));
+          parameter.name, listed(type_set(parameter.allowed)), listed(type_set(arrays))));
     }
     types.push_back(*type);
   }

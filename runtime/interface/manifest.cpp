@@ -29,7 +29,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature, name, types, dimensio
                                                 fault_sites, cost, wide_cost, has_loops,
                                                 loops_are_counted, arrays, rounds, running, serial,
                                                 uses_first_dimension)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant::Operand, access, stored, packed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Variant::Operand, access, stored, packed, common)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Variant, schedule, lanes, groups, rank,
                                                 crosses_rows, splits, strides, whole_groups,
                                                 realigns, registers, team, clustered, spreads,
@@ -60,6 +60,18 @@ void check_numbers(const nlohmann::json& root) {
 
 void check(DType type) { require(type <= DType::f64, "type"); }
 
+void check_dimensions(const Signature& signature) {
+  const auto check = [&](const Extent& extent) {
+    for (const auto& [kind, value] : extent.terms) {
+      require(kind != Extent::Kind::dimension ||
+                  (value >= 0 && value < std::ssize(signature.dimensions)),
+              "dimension");
+    }
+  };
+  for (const Signature::Operand& operand : signature.operands)
+    std::ranges::for_each(operand.core, check);
+}
+
 void check(const Prototype& prototype) {
   for (const auto& parameter : prototype.type_parameters) {
     require(!parameter.allowed.empty(), "type parameter");
@@ -80,6 +92,7 @@ void check(const Signature& signature, const Prototype& prototype) {
               signature.operands.size() == prototype.inputs.size() + prototype.outputs.size(),
           "operand count");
   for (const DType type : signature.types) check(type);
+  check_dimensions(signature);
   for (const auto& dimension : signature.dimensions) require(dimension.input < inputs, "dimension");
   for (int i = 0; i < std::ssize(signature.operands); ++i) {
     const Signature::Operand& operand = signature.operands[i];
@@ -134,18 +147,12 @@ void check_steps(const std::vector<Manifest::Instance>& steps, const Signature& 
                 (!is_last || step.outputs().size() == function.outputs().size()) &&
                 ParameterLayout(step).rank_capacity() >= 2,
             "step");
+    check_dimensions(step);
     for (int i = 0; i < std::ssize(step.operands); ++i) {
       const Signature::Operand& operand = step.operands[i];
       const int array = step.arrays[i];
       const bool writes = i >= step.input_count;
       check(operand.type);
-      for (const Extent& extent : operand.core) {
-        for (const auto& [kind, value] : extent.terms) {
-          require(kind != Extent::Kind::dimension ||
-                      (value >= 0 && value < std::ssize(step.dimensions)),
-                  "dimension");
-        }
-      }
       if (writes && !is_last) {
         require(array == std::ssize(arrays), "step");
         arrays.push_back(operand);

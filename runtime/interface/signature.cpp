@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "runtime/interface/text.hpp"
+
 namespace vecc::detail {
 namespace {
 
@@ -162,16 +164,28 @@ std::uint64_t sizing_inputs(const Signature& signature) {
   return inputs;
 }
 
+bool has_known_phases(const Signature& signature) {
+  return std::ranges::none_of(
+      signature.phases, [](const Signature::Phase& phase) { return phase.extent.terms.empty(); });
+}
+
 bool has_known_work(const Signature& signature) {
-  const auto is_open = [](const Signature::Phase& phase) { return phase.extent.terms.empty(); };
   return (!signature.has_loops || (signature.loops_are_counted && !signature.rounds.empty())) &&
-         std::ranges::none_of(signature.phases, is_open);
+         has_known_phases(signature);
 }
 
 std::string describe_operand(const Signature& signature, std::size_t index) {
   return index < signature.inputs().size()
              ? "'" + signature.operands[index].name + "'"
              : "result " + std::to_string(index + 1 - signature.input_count);
+}
+
+std::string listed(TypeSet types) {
+  std::vector<std::string_view> names;
+  for (const DType type : all_dtypes) {
+    if (contains(types, type)) names.push_back(name_of(type));
+  }
+  return joined(names, ", ");
 }
 
 std::string instance_name(const std::string& name, std::span<const DType> types) {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include <vecc/dtype.hpp>
+#include <vecc/type_rule.hpp>
 
 namespace vecc::detail {
 
@@ -157,11 +157,16 @@ double rounds_of(const Signature& signature, std::span<const std::int64_t> dimen
                  std::int64_t if_unknown);
 /// A bit for each input whose value, if it is a number, decides how a call is planned.
 std::uint64_t sizing_inputs(const Signature& signature);
+/// Whether the dimensions tell the length of every phase.
+bool has_known_phases(const Signature& signature);
 /// Whether the dimensions tell how much work an item is.
 bool has_known_work(const Signature& signature);
 
 /// "'x'" for an input, and "result 2" for an output.
 std::string describe_operand(const Signature& signature, std::size_t index);
+
+/// "f32, f64"
+std::string listed(TypeSet types);
 
 /// "add<f32>", or the bare name without types.
 std::string instance_name(const std::string& name, std::span<const DType> types);

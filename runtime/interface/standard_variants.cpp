@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 namespace vecc::detail {
 namespace {
+
+constexpr int most_coordinates = 8;
 
 class Collector {
  public:
@@ -25,6 +28,10 @@ class Collector {
   void add(Variant variant, bool wide) {
     variant.lanes = wide ? widest_lanes(signature_, variant, tuning_) : 1;
     variant.groups = best_groups(signature_, variant, tuning_);
+    add_as_shaped(std::move(variant));
+  }
+
+  void add_as_shaped(Variant variant) {
     if (takes_one_thread(signature_, variant.ragged)) {
       variant.team = 1;
       variant.splits &= !variant.ragged;
@@ -78,7 +85,38 @@ class Collector {
         add(spread, false);
       }
     }
-    if (tuning_.gpu && !must_spread(signature_)) add_staged_rows();
+    if (!tuning_.gpu || must_spread(signature_)) return;
+    add_staged_rows();
+    if (!signature_.running.empty() || !has_known_phases(signature_)) return;
+    for (const Signature::Phase& phase : signature_.phases) add_pairwise(phase.extent);
+  }
+
+  /// For items that all share the inputs along `walked`, as points do the centres that they search.
+  void add_pairwise(const Extent& walked) {
+    Variant variant = general_variant(signature_, Schedule::columns);
+    variant.rank = 1;
+    variant.narrow = true;
+    std::set<std::int64_t> own_dimensions;
+    for (int i = 0; i < signature_.input_count; ++i) {
+      const Signature::Operand& input = signature_.operands[i];
+      if (input.core.empty()) continue;
+      const bool common = std::ranges::contains(input.core, walked);
+      variant.operands[i] = {common ? Access::repeat : Access::strided, input.type, true, common};
+      for (const Extent& extent : input.core) {
+        const Extent::Term& term = extent.terms[0];
+        if (!common && term.kind == Extent::Kind::dimension) own_dimensions.insert(term.value);
+      }
+    }
+    const auto inputs = std::span(variant.operands).first(signature_.inputs().size());
+    if (!has_common_rows(variant) || std::ranges::all_of(inputs, &Variant::Operand::common) ||
+        own_dimensions.size() > 1)
+      return;
+    // An item stays in registers only if its length is compiled in.
+    for (int length = 2; length <= most_coordinates; ++length) {
+      for (const std::int64_t dimension : own_dimensions) variant.dimensions[dimension] = length;
+      shape_pairwise(variant, signature_, tuning_);
+      add_as_shaped(variant);
+    }
   }
 
   void add_staged_rows() {

@@ -1,6 +1,8 @@
 #include "runtime/interface/tuning.hpp"
 
 #include <algorithm>
+#include <climits>
+#include <cmath>
 #include <ranges>
 
 namespace vecc::detail {
@@ -43,8 +45,7 @@ bool is_stencil(const Signature& signature, const Variant& variant) {
 /// Left alone, the assembler spends registers that more threads would use better.
 int register_limit(const Signature& signature, const Variant& variant, const Tuning& tuning) {
   if (!tuning.gpu || !needs_team(signature) || signature.has_loops ||
-      signature.cost > costliest_light_body ||
-      std::ranges::any_of(variant.operands, &Variant::Operand::common))
+      signature.cost > costliest_light_body || has_common_rows(variant))
     return 0;
   if (carries(signature, variant))
     return variant.one_round && largest_state(signature, variant) <= 2 ? 128 : 0;
@@ -113,10 +114,8 @@ Variant general_variant(const Signature& signature, Schedule schedule) {
 int widest_lanes(const Signature& signature, const Variant& variant, const Tuning& tuning) {
   if (variant.schedule == Schedule::transposed) return 1;
   // A team's lanes walk its rows together, so their rows must be equally long.
-  const bool uneven = std::ranges::any_of(
-      signature.phases, [](const Signature::Phase& phase) { return phase.extent.terms.empty(); });
   const bool lanes_are_items = variant.schedule == Schedule::columns;
-  if ((variant.spreads || uneven) && lanes_are_items) return 1;
+  if ((variant.spreads || !has_known_phases(signature)) && lanes_are_items) return 1;
 
   int largest = 0;
   for (std::size_t i = 0; i < variant.operands.size(); ++i) {
@@ -197,6 +196,22 @@ int best_groups(const Signature& signature, const Variant& variant, const Tuning
   const std::int64_t enough = ceiling_power_of_two((wanted + bytes - 1) / bytes);
   return floor_power_of_two(std::min(
       {static_cast<int>(enough), most, needs_team(signature) ? max_partial_elements : 16}));
+}
+
+void shape_pairwise(Variant& variant, const Signature& signature, const Tuning& tuning) {
+  double registers = 4.0 * largest_state(signature, variant);
+  for (int input = 0; input < signature.input_count; ++input) {
+    const Variant::Operand& operand = variant.operands[input];
+    if (operand.access == Access::value || operand.access == Access::repeat) continue;
+    double bytes = size_of(operand.stored);
+    for (int axis = 0; axis < std::ssize(signature.operands[input].core); ++axis)
+      bytes *= static_cast<double>(fixed_extent(signature, variant, input, axis).value_or(INT_MAX));
+    registers += std::ceil(bytes / 4);
+  }
+  const auto held = static_cast<int>(tuning.pairwise_registers / std::max(registers, 1.0));
+  variant.lanes =
+      floor_power_of_two(std::min({held, tuning.unrolled_cost / (signature.cost + 1), 8}));
+  variant.groups = signature.cost < 32 ? 8 : 1;
 }
 
 bool has_large_state(const Signature& signature, const Variant& variant) {

@@ -108,6 +108,8 @@ int widest_lanes(const Signature& signature, const Variant& variant, const Tunin
 /// The groups that keep enough loads in flight, given the variant's lanes and accesses.
 /// 0 if a transposed variant cannot fit its tiles in shared memory.
 int best_groups(const Signature& signature, const Variant& variant, const Tuning& tuning);
+/// Sets the lanes and groups of a columns variant whose items all walk the same rows.
+void shape_pairwise(Variant& variant, const Signature& signature, const Tuning& tuning);
 /// Sets what follows from the variant's schedule, lanes, groups and accesses.
 void complete(Variant& variant, const Signature& signature, const Tuning& tuning);
 /// Whether a phase's state takes many registers, and much arithmetic to merge.

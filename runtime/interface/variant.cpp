@@ -74,6 +74,10 @@ bool stages_columns(const Variant& variant) {
   return variant.schedule == Schedule::columns && any_is_staged(variant);
 }
 
+bool has_common_rows(const Variant& variant) {
+  return std::ranges::any_of(variant.operands, &Variant::Operand::common);
+}
+
 bool splits_with_its_row(const Signature& signature, int operand) {
   const Signature::Operand& array = signature.operands[operand];
   const auto has_its_extent = [&](const Signature::Phase& phase) {

@@ -101,6 +101,8 @@ std::string to_string(const Variant& variant);
 bool stages_rows(const Variant& variant);
 /// Likewise the columns schedule.
 bool stages_columns(const Variant& variant);
+/// Whether all items walk the same rows of some input.
+bool has_common_rows(const Variant& variant);
 /// Whether every pass walks the operand's one core axis, and reads it nowhere else.
 bool splits_with_its_row(const Signature& signature, int operand);
 /// The phases that the variant runs.

@@ -37,7 +37,8 @@ Variant closest_offered(const Choice& ideal, const Resources& resources) {
     const Variant& wanted = ideal.variant;
     return std::tuple(
         !runs(variant), variant.spreads != wanted.spreads, variant.schedule != wanted.schedule,
-        variant.schedule == Schedule::transposed, variant.clustered != wanted.clustered,
+        variant.schedule == Schedule::transposed,
+        has_common_rows(variant) != has_common_rows(wanted), variant.clustered != wanted.clustered,
         stages_rows(variant) != (stages_rows(wanted) && variant.clustered == wanted.clustered),
         variant.crosses_rows != wanted.crosses_rows, (variant.lanes > 1) != (wanted.lanes > 1),
         variant.one_round != wanted.one_round, variant.rank == any_rank, variant.team == any_team,

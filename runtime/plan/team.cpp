@@ -159,17 +159,8 @@ class Chooser {
 
   [[nodiscard]] Variant pairwise() const {
     Variant variant = fitted_variant(job_, Schedule::columns, true, tuning_);
-    const auto is_known = [](const Signature::Phase& phase) { return !phase.extent.terms.empty(); };
-    if (!tuning_.gpu || !std::ranges::all_of(signature_.phases, is_known)) return variant;
-    std::int64_t registers = 4 * std::int64_t{largest_state(signature_, variant)};
-    for (int input = 0; input < signature_.input_count; ++input) {
-      if (job_.axes[0].strides[input] != 0)
-        registers += divide_up(row_bytes(job_.operands[input]), 4);
-    }
-    variant.lanes = static_cast<int>(floor_power_of_two(
-        std::min<std::int64_t>({tuning_.pairwise_registers / std::max<std::int64_t>(registers, 1),
-                                tuning_.unrolled_cost / (signature_.cost + 1), 8})));
-    variant.groups = signature_.cost < 32 ? 8 : 1;
+    if (!tuning_.gpu || !has_known_phases(signature_)) return variant;
+    shape_pairwise(variant, signature_, tuning_);
     for (int input = 0; input < signature_.input_count; ++input)
       variant.operands[input].common = is_common(job_, input);
     refit(variant);

@@ -223,6 +223,25 @@ TEST_P(Teams, ManyItemsWalkTheSameRows) {
       want.push_back(std::ranges::min_element(distances) - distances.begin());
     }
     EXPECT_TRUE(near(values_of(call(nearest, {p, centres})[0]), want)) << points << " points";
+    if (!device().is_gpu() || points < 64 || d > 8) continue;
+    const std::vector<Argument> arguments{p, centres};
+    EXPECT_THAT(nearest.explain(arguments, {.device = device()}).variant,
+                ::testing::HasSubstr("common"));
+  }
+}
+
+TEST_P(Teams, ManyNumbersWalkTheSameRowFromAnyAddress) {
+  const Function rank = compile("fn rank(x: i32, all: i32[k]) -> i64 = sum(all < x);")["rank"];
+  Random random(11);
+  const AnyArray x = random_array(random, DType::i32, {333}, -50, 50);
+  const AnyArray all = random_array(random, DType::i32, {4001}, -50, 50).copy_to(device());
+  for (const int first : {0, 1, 4}) {
+    const AnyArray row = all.slice(0, first, 4001);
+    const Exacts others = values_of(row);
+    Exacts want;
+    for (const Exact own : values_of(x))
+      want.push_back(std::ranges::count_if(others, [&](Exact other) { return other < own; }));
+    EXPECT_TRUE(near(values_of(call(rank, {x, row})[0]), want)) << "from " << first;
   }
 }
 
