@@ -5,7 +5,6 @@
 #include "codegen/compiler.hpp"
 #include "runtime/cuda/driver.hpp"
 #include "runtime/cuda/gpu_backend.hpp"
-#include "runtime/interface/standard_variants.hpp"
 #include "runtime/modules/built_source.hpp"
 #include "tests/simulator/simulator.hpp"
 
@@ -13,52 +12,6 @@ namespace vecc::testing {
 namespace {
 
 using Place = Target::Place;
-
-/// Offers what an ahead-of-time build would hold, but compiles only what a test uses.
-class StandardInstance : public detail::Instance {
- public:
-  explicit StandardInstance(std::unique_ptr<Instance> inner) : inner_(std::move(inner)) {}
-
-  [[nodiscard]] const detail::Signature& signature() const override { return inner_->signature(); }
-  [[nodiscard]] std::optional<std::vector<detail::Variant>> offered(
-      const DeviceProperties& device) const override {
-    return standard_variants(signature(),
-                             device.architecture == 0
-                                 ? detail::Tuning::for_cpu(16)
-                                 : detail::Tuning{.clusters = device.architecture >=
-                                                              detail::first_cluster_architecture});
-  }
-  [[nodiscard]] detail::KernelCode code(const detail::Variant& variant,
-                                        const DeviceProperties& device) const override {
-    DeviceProperties oldest = device;
-    oldest.vector_bytes = 16;
-    return inner_->code(variant, oldest);
-  }
-  [[nodiscard]] std::vector<std::unique_ptr<Instance>> steps() const override {
-    std::vector<std::unique_ptr<Instance>> steps = inner_->steps();
-    for (auto& step : steps) step = std::make_unique<StandardInstance>(std::move(step));
-    return steps;
-  }
-
- private:
-  std::unique_ptr<Instance> inner_;
-};
-
-class StandardSource : public detail::KernelSource {
- public:
-  explicit StandardSource(std::shared_ptr<KernelSource> inner) : inner_(std::move(inner)) {}
-
-  [[nodiscard]] std::span<const detail::Prototype> prototypes() const override {
-    return inner_->prototypes();
-  }
-  [[nodiscard]] std::unique_ptr<detail::Instance> instantiate(
-      int function, std::span<const DType> types) const override {
-    return std::make_unique<StandardInstance>(inner_->instantiate(function, types));
-  }
-
- private:
-  std::shared_ptr<KernelSource> inner_;
-};
 
 Device gpu_as_old_card() {
   static detail::Backend* const backend = [] {
@@ -132,7 +85,7 @@ Module OnTarget::compile(const std::string& source, const std::vector<DType>& ty
   }
   const auto on_demand =
       is_simulated() ? simulator::compile(source, name) : detail::compile_on_demand(source, name);
-  return Module(ahead_of_time ? std::make_shared<StandardSource>(on_demand) : on_demand);
+  return Module(ahead_of_time ? simulator::as_if_ahead_of_time(on_demand) : on_demand);
 }
 
 std::vector<AnyArray> OnTarget::call(const Function& function,

@@ -12,7 +12,7 @@
 #include "runtime/interface/manifest.hpp"
 #include "runtime/interface/text.hpp"
 #include "tests/simulator/block.hpp"
-#include "tests/simulator/simulator.hpp"
+#include "tests/simulator/controls.hpp"
 
 extern "C" const vecc::detail::EmbeddedLibrary vecc_library_builtin;
 
@@ -73,7 +73,10 @@ class SimulatedGpu : public codegen::Host {
   }
 };
 
-detail::KernelCode make_image(const codegen::KernelRequest& request, const DeviceProperties&) {
+detail::KernelCode make_image(const codegen::KernelRequest& request,
+                              const DeviceProperties& device) {
+  if (device.architecture == 0)
+    return codegen::load_host(codegen::compile_host(request, device.vector_bytes), request.entry);
   const std::string object = codegen::compile_host(request, SimulatedGpu());
   detail::KernelCode code;
   code.entry = request.entry;
@@ -91,7 +94,9 @@ detail::KernelCode rebuild_builtin(const std::string& entry) {
     const auto prototype =
         std::ranges::find(manifest.prototypes, signature.name, &detail::Prototype::name);
     const auto function = static_cast<int>(prototype - manifest.prototypes.begin());
-    return source->instantiate(function, signature.types)->code(kernel->variant, {});
+    DeviceProperties gpu;
+    gpu.architecture = Model().architecture;
+    return source->instantiate(function, signature.types)->code(kernel->variant, gpu);
   }
   throw Error("the simulator cannot run the PTX kernel " + entry);
 }

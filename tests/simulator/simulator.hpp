@@ -17,8 +17,12 @@ namespace vecc::simulator {
 /// device 1, but has pools and a watchdog. See also controls.hpp.
 Device device(int ordinal);
 
-/// Compiles on demand, for simulated devices.
+/// Compiles on demand, for simulated devices and the CPU.
 std::shared_ptr<detail::KernelSource> compile(std::string text, std::string name);
+
+/// Offers what an ahead-of-time build would hold, but compiles only what a test uses.
+std::shared_ptr<detail::KernelSource> as_if_ahead_of_time(
+    std::shared_ptr<detail::KernelSource> source);
 
 /// The code of the kernel `entry` in an image that `compile` made, or in the runtime's own PTX.
 detail::KernelCode load_kernel(const char* image, const std::string& entry);
