@@ -14,6 +14,7 @@ add_library(vecc_frontend OBJECT
   check/suggest.cpp
   ir/builder.cpp
   ir/chunks.cpp
+  ir/copier.cpp
   ir/cuts.cpp
   ir/finish.cpp
   ir/graph.cpp

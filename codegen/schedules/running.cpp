@@ -6,7 +6,7 @@
 //       in a team: fold the run, and scan those totals across the members
 //       with several parts: look back for the total of the earlier ones
 //       step through the run from the state before it, and keep the state at each position
-//     compute and store the run
+//     compute and store the run, or in a phase, fold it
 //
 // On a GPU a part is one round. A CPU's is many, so it first goes through them for their total.
 
@@ -123,7 +123,8 @@ class RunningWalk {
     find_rounds();
   }
 
-  void emit() {
+  /// With a `phase`, it stores nothing and returns that one's totals.
+  Values emit(const Level* phase) {
     States states;
     for (const Level& level : levels_) {
       const Values initial = initial_of(level);
@@ -133,20 +134,27 @@ class RunningWalk {
     }
     for (int i = 0; !k_.machine.is_gpu() && i < std::ssize(levels_); ++i) {
       states[i] = k_.update_if(has_parts_, states[i], [&] {
-        const Values total = walk({states.begin(), states.begin() + i + 1}, false).back();
+        const Values total = walk({states.begin(), states.begin() + i + 1}, Ending::none).back();
         return after_earlier_parts(levels_[i], states[i], total);
       });
     }
-    states = walk(states, true);
+    phase_ = phase;
+    if (phase != nullptr) states.push_back(initial_of(*phase));
+    states = walk(states, phase != nullptr ? Ending::folds : Ending::stores);
     const Value is_last = equal(place_.part + 1, place_.parts) & equal(seat_.member, 0);
     k_.when(range_.goes_on.known() == 0 ? range_.goes_on : range_.goes_on & place_.live & is_last,
             [&] {
               for (std::size_t i = 0; i < levels_.size(); ++i)
                 store_state(k_, carried_at(levels_[i]), carried_spacing(), states[i], true);
             });
+    if (phase == nullptr) return {};
+    return phase->folds->ordered ? states.back()
+                                 : merge_team(scope_, *phase->folds, seat_, states.back());
   }
 
  private:
+  enum class Ending : std::uint8_t { none, stores, folds };
+
   void find_rounds() {
     const int run = k_.variant.groups * row_.lanes;
     step_ = (seat_.team * run).resized(64);
@@ -187,8 +195,10 @@ class RunningWalk {
     return select(equal(place_.part, 0), before, earlier);
   }
 
-  /// Runs as many levels as there are states, and returns those at the end.
-  States walk(States states, bool stores) {
+  /// Runs as many levels as there are states, and returns those at the end. If it folds, the last
+  /// state is the phase's.
+  States walk(States states, Ending ending) {
+    const std::size_t levels = states.size() - (ending == Ending::folds ? 1 : 0);
     const auto flattened = [&] {
       Values all;
       for (const Values& state : states) all.insert(all.end(), state.begin(), state.end());
@@ -204,8 +214,10 @@ class RunningWalk {
       take(carried);
       Round round(scope_, row_, first_ + done);
       look_ahead();
-      for (std::size_t i = 0; i < states.size(); ++i)
-        states[i] = run_level(round, levels_[i], states[i], stores && i + 1 == states.size());
+      for (std::size_t i = 0; i < levels; ++i)
+        states[i] =
+            run_level(round, levels_[i], states[i], ending == Ending::stores && i + 1 == levels);
+      if (ending == Ending::folds) states.back() = fold_round(round, *phase_, states.back());
       return flattened();
     };
     if (!k_.variant.one_round) k_.keep_next_loop_rolled();
@@ -244,12 +256,8 @@ class RunningWalk {
       return folds.merged(scope_, left, right);
     };
     const Values identity = initial_of(level);
-    const auto fold = [&](Round::Piece& piece, const Values& so_far) {
-      return step_piece(piece, level, so_far, [](const Values&) {});
-    };
-    const Values own = total_at_end(round, level, identity,
-                                    round.visit(begun(level, identity), level.inputs, fold));
-    const Scanned scanned = scan_team(k_, seat_, merge, identity, own);
+    const Scanned scanned =
+        scan_team(k_, seat_, merge, identity, total_of_run(round, level, level.inputs));
     if (looks_back) {
       state = k_.update_if(has_parts_, state, [&] {
         return after_earlier_parts(level, state, merge(state, scanned.total));
@@ -257,6 +265,23 @@ class RunningWalk {
     }
     step_through(round, level, merge(state, scanned.before), stores);
     return merge(state, scanned.total);
+  }
+
+  /// Later visits find the `kept` nodes.
+  Values total_of_run(Round& round, const Level& level, Nodes kept) {
+    const Values identity = initial_of(level);
+    const auto fold = [&](Round::Piece& piece, const Values& so_far) {
+      return step_piece(piece, level, so_far, [](const Values&) {});
+    };
+    return total_at_end(round, level, identity, round.visit(begun(level, identity), kept, fold));
+  }
+
+  /// Unless order matters, each member keeps a total of its own.
+  Values fold_round(Round& round, const Level& phase, const Values& so_far) {
+    const Folds& folds = *phase.folds;
+    const Values own = total_of_run(round, phase, {});
+    return folds.merged(scope_, so_far,
+                        folds.ordered ? merge_team(scope_, folds, seat_, own) : own);
   }
 
   /// Within a run, the state of a level that closes is its partial and then the total before that.
@@ -336,6 +361,7 @@ class RunningWalk {
   const Seat& seat_;
   const RunningRange& range_;
   std::vector<Level> levels_;
+  const Level* phase_ = nullptr;
   RunningRow row_;
   Value has_parts_;
   Value step_;    // Positions in a round.
@@ -347,7 +373,19 @@ class RunningWalk {
 
 void store_running(const Scope& scope, const ir::Store& store, const TeamPlace& place,
                    const RunningRange& range, int& first_value) {
-  RunningWalk(scope, store, place, range, first_value).emit();
+  RunningWalk(scope, store, place, range, first_value).emit(nullptr);
+}
+
+Values fold_running(const Scope& scope, const ir::Phase& phase, const TeamPlace& place,
+                    const RunningRange& range, int& first_value) {
+  Level level;
+  const Folds& folds = level.folds.emplace(scope.k.graph, phase.folds);
+  level.variables = folds.partial;
+  level.step = folds.step;
+  level.initial = folds.identity;
+  // A round loads what a store needs, so the phase poses as one.
+  const ir::Store reads{{phase.index}, {}, folds.roots(), {}, phase.running};
+  return RunningWalk(scope, reads, place, range, first_value).emit(&level);
 }
 
 }  // namespace vecc::codegen

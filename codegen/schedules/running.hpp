@@ -1,6 +1,6 @@
 #pragma once
 
-// A team's pass along an array result that carries scans or loops.
+// A team's pass along an array result or phase that carries scans or loops.
 
 #include "codegen/schedules/saved_states.hpp"
 
@@ -20,5 +20,8 @@ struct RunningRange {
 /// Every thread of the block must get here.
 void store_running(const Scope& scope, const ir::Store& store, const TeamPlace& place,
                    const RunningRange& range, int& first_value);
+/// The same for a phase, and gives the totals of the team's part.
+Values fold_running(const Scope& scope, const ir::Phase& phase, const TeamPlace& place,
+                    const RunningRange& range, int& first_value);
 
 }  // namespace vecc::codegen

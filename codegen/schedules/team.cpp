@@ -119,7 +119,11 @@ class TeamWork {
     const Value length = scope.value(k.graph[phase.index].operands[0]);
     const SavedStates saved(scope, folds, place_, first_state,
                             spread(scope.values(folds.identity), place_.item_lanes));
-    const auto own_part = [&] { return fold_part(scope, folds, phase.index, length); };
+    const auto own_part = [&] {
+      return phase.running.empty()
+                 ? fold_part(scope, folds, phase.index, length)
+                 : fold_running(scope, phase, place_, running_range(length), running_values_);
+    };
     const auto with = [](Values totals, Value goes_on) {
       totals.push_back(goes_on);
       return totals;
@@ -282,35 +286,39 @@ class TeamWork {
     k_.when(place_.live & equal(seat_.member, 0), [&] { hand_over(scope, place_); });
   }
 
-  void write_running(Scope& scope, const ir::Store& store, std::vector<NodeId> walked,
-                     int& first_value) {
+  RunningRange running_range(Value length) {
     Kernel& k = k_;
-    const NodeId index = k.graph[store.running[0].binder].operands[0];
-    const Values ends = range_of(larger(element_count(scope, {&index, 1}), 0));
+    const Values ends = range_of(larger(length, 0));
     RunningRange range{ends[0], ends[1], k.i64(0), follows_a_range(), is_range_};
     if (k.variant.realigns && k.variant.lanes > 1) {
       const Value skew = (k.i64(0) - misaligned_positions()) & (k.variant.lanes - 1);
       range.skew = select(place_.live & (range.end > 0), skew, range.skew);
     }
+    return range;
+  }
+
+  void write_running(Scope& scope, const ir::Store& store, std::vector<NodeId> walked) {
+    Kernel& k = k_;
+    const NodeId index = k.graph[store.running[0].binder].operands[0];
+    const RunningRange range = running_range(element_count(scope, {&index, 1}));
     // Axes that have no teams of their own are left to this one, a line at a time.
     std::erase(walked, index);
     k.for_range(k.i64(0), element_count(scope, walked), k.i64(1), {},
                 [&](Value line, const Values&) {
                   Scope inner = scope.inner();
                   if (!walked.empty()) bind_element(inner, walked, line);
-                  store_running(inner, store, place_, range, first_value);
+                  store_running(inner, store, place_, range, running_values_);
                   return Values{};
                 });
   }
 
   void write_arrays(Scope& scope) {
     Kernel& k = k_;
-    int running_values = 0;
     const Value leads = place_.live & equal(seat_.member, 0);
     for (const ir::Store& store : std::span(k.function.stores).subspan(1)) {
       const std::vector<NodeId> walked = indices_of(k, store, false);
       if (!store.running.empty()) {
-        write_running(scope, store, walked, running_values);
+        write_running(scope, store, walked);
         continue;
       }
       if (walked.empty()) return k.when(leads & writes_once(), [&] { scope.inner().emit(store); });
@@ -329,6 +337,7 @@ class TeamWork {
   bool along_rows_;
   std::vector<ir::Phase> phases_;
   bool walks_results_;
+  int running_values_ = 0;  // Of the passes so far.
   Value is_range_;
   Value element_;
   Value has_elements_;

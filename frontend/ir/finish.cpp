@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
+#include "frontend/ir/copier.hpp"
 #include "frontend/ir/cuts.hpp"
 #include "frontend/ir/input_formula.hpp"
 #include "frontend/ir/linear.hpp"
@@ -31,62 +33,18 @@ void for_each_root(Function& function, const Visit& visit) {
   for (Store& store : function.stores) for_each_root(store, visit);
 }
 
-/// Returns the copy of each node. What is running gets its store's index in place of its own, and
-/// variables in place of its results.
-std::vector<NodeId> copy_used_nodes(Function& function, const Graph& draft,
-                                    const RunningAxes& running) {
-  std::map<NodeId, NodeId> store_index;
-  std::map<NodeId, std::vector<NodeId>> results;
-  for (const auto& [binder, axis] : running) store_index[draft[binder].operands[0]] = axis.index;
-
-  std::vector<bool> used(draft.size());
-  for_each_root(function, [&](NodeId root) { used[root] = true; });
-  for (NodeId id = draft.size(); id-- > 0;) {
-    if (!used[id] || store_index.contains(id)) continue;
-    for (const NodeId operand : draft[id].operands) used[operand] = true;
-  }
-  std::vector<NodeId> copies(draft.size());
-  for (NodeId id = 0; id < draft.size(); ++id) {
-    if (!used[id]) continue;
-    if (const auto index = store_index.find(id); index != store_index.end()) {
-      copies[id] = copies[index->second];
-      continue;
-    }
-    Node node = draft[id];
-    if (node.op == Op::result && running.contains(node.operands[0])) {
-      results[node.operands[0]].push_back(function.graph.size());
-      node = {Op::variable, node.type, false, node.payload, {}};
-    }
-    for (NodeId& operand : node.operands) operand = copies[operand];
-    copies[id] = function.graph.append(std::move(node));
-  }
-  for (const auto& [binder, axis] : running)
-    function.stores[axis.store].running.push_back({binder, results[binder]});
-  for_each_root(function, [&](NodeId& root) { root = copies[root]; });
-  return copies;
-}
-
-bool is_running(const Function& function, NodeId id) {
-  return std::ranges::any_of(function.stores, [&](const Store& store) {
-    return std::ranges::contains(store.running, id, &Running::binder);
-  });
-}
-
-bool is_phase(const Function& function, NodeId id) {
-  return function.graph[id].op == Op::fold && function.graph.free_variables(id).empty() &&
-         !is_running(function, id);
-}
-
-void summarize_running(Function& function) {
+void summarize_running(Function& function, std::span<const Running> carried) {
   const Graph& graph = function.graph;
-  for (const Store& store : function.stores) {
-    for (const auto& [binder, results] : store.running) {
-      const bool is_loop = graph[binder].op == Op::loop;
-      function.signature.serial |= is_loop;
-      for (const NodeId value : is_loop ? graph.loop(binder).variables : graph.fold(binder).left)
-        function.signature.running.push_back(graph[value].type);
-    }
+  for (const auto& [binder, results] : carried) {
+    const bool is_loop = graph[binder].op == Op::loop;
+    function.signature.serial |= is_loop;
+    for (const NodeId value : is_loop ? graph.loop(binder).variables : graph.fold(binder).left)
+      function.signature.running.push_back(graph[value].type);
   }
+}
+
+bool is_closed_fold(const Graph& graph, NodeId id) {
+  return graph[id].op == Op::fold && graph.free_variables(id).empty();
 }
 
 detail::Signature::Phase summarize(const Function& function, const Phase& phase) {
@@ -102,7 +60,7 @@ detail::Signature::Phase summarize(const Function& function, const Phase& phase)
   return summary;
 }
 
-void form_phases(Function& function) {
+void form_phases(Function& function, const std::map<NodeId, Running>& running) {
   const Graph& graph = function.graph;
   std::vector<int> passes_needed(graph.size());
   std::map<std::pair<int, NodeId>, std::vector<NodeId>> groups;
@@ -110,11 +68,19 @@ void form_phases(Function& function) {
     for (const NodeId operand : graph[id].operands) {
       passes_needed[id] = std::max(passes_needed[id], passes_needed[operand]);
     }
-    if (is_phase(function, id)) groups[{++passes_needed[id], graph.fold(id).index}].push_back(id);
+    if (is_closed_fold(graph, id) && !running.contains(id))
+      groups[{++passes_needed[id], graph.fold(id).index}].push_back(id);
   }
   for (const auto& [key, folds] : groups) {
-    function.phases.push_back({key.second, folds});
-    function.signature.phases.push_back(summarize(function, function.phases.back()));
+    Phase& phase = function.phases.emplace_back(key.second, folds);
+    std::set<NodeId> scans;
+    for (const NodeId fold : folds)
+      scans.insert(graph.fold(fold).scans.begin(), graph.fold(fold).scans.end());
+    for (const NodeId id : scans) {
+      if (running.contains(id)) phase.running.push_back(running.at(id));
+    }
+    function.signature.phases.push_back(summarize(function, phase));
+    summarize_running(function, phase.running);
   }
 }
 
@@ -252,11 +218,18 @@ Extent formula_of(const Graph& graph, NodeId extent) {
 void finish(Function& function, const Graph& draft) {
   const RunningAxes running = find_running(draft, function.stores);
   std::vector<NodeId> folds = element_folds(draft, function.stores, running);
-  const std::vector<NodeId> copies = copy_used_nodes(function, draft, running);
+  std::vector<NodeId> roots;
+  for_each_root(function, [&](NodeId root) { roots.push_back(root); });
+  const Copier copies(function.graph, draft, running, roots);
+  for_each_root(function, [&](NodeId& root) { root = copies[root]; });
   for (NodeId& fold : folds) fold = copies[fold];
-  form_phases(function);
+  for (const auto& [binder, axis] : running) {
+    if (axis.store > 0)
+      function.stores[axis.store].running.push_back(copies.running().at(copies[binder]));
+  }
+  form_phases(function, copies.running());
   form_element_phases(function, folds);
-  summarize_running(function);
+  for (const Store& store : function.stores) summarize_running(function, store.running);
   mark_gathered_inputs(function);
   mark_cut_axes(function);
   const Graph& graph = function.graph;
@@ -272,8 +245,8 @@ void finish(Function& function, const Graph& draft) {
     signature.cost += cost;
     if (graph[id].type == DType::f64 && graph[id].op != Op::load) signature.wide_cost += cost;
     signature.uses_first_dimension |= graph[id].op == Op::dimension && graph[id].payload == 0;
-    if (!is_binder(graph[id].op) || is_running(function, id)) continue;
-    signature.has_loops |= !is_phase(function, id);
+    if (!is_binder(graph[id].op) || copies.running().contains(id)) continue;
+    signature.has_loops |= !is_closed_fold(graph, id);
     signature.loops_are_counted &= runs_through(graph, id);
   }
   const auto can_fault = [](const Store& store) { return store.fault.has_value(); };

@@ -14,18 +14,20 @@ struct Fault {
   NodeId value;
 };
 
+/// A scan, or a loop that yields an array, which a store carries along one of its axes. A
+/// phase carries scans likewise.
+struct Running {
+  NodeId binder;  ///< A fold or loop that binds the store's index for that axis.
+  /// Variables that stand for its results once it has passed the index. A payload says which.
+  std::vector<NodeId> results;
+};
+
 /// Folds with no free variables that run in one pass. They all bind `index`, and use the results
 /// of earlier phases only.
 struct Phase {
   NodeId index;
   std::vector<NodeId> folds;
-};
-
-/// A scan, or a loop that yields an array, which a store carries along one of its axes.
-struct Running {
-  NodeId binder;  ///< A fold or loop that binds the store's index for that axis.
-  /// Variables that stand for its results once it has passed the index. A payload says which.
-  std::vector<NodeId> results;
+  std::vector<Running> running{};  ///< The scans of those folds.
 };
 
 /// The outputs of one core shape. Phases and one-dimensional stores over the same extent share

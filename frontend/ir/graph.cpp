@@ -59,6 +59,11 @@ Node to_node(const Fold& fold) {
        fold.merge});
 }
 
+void add_scans(Node& fold, Nodes scans) {
+  fold.payload += scans.size() << 32;
+  fold.operands.insert(fold.operands.end(), scans.begin(), scans.end());
+}
+
 const Node& Graph::operator[](NodeId id) const { return nodes_[id]; }
 
 NodeId Graph::size() const { return static_cast<NodeId>(nodes_.size()); }
@@ -73,11 +78,12 @@ Loop Graph::loop(NodeId id) const {
 Fold Graph::fold(NodeId id) const {
   const Node& node = nodes_[id];
   Nodes rest = Nodes(node.operands).subspan(1);
-  const std::size_t partials = node.payload / 4;
-  const std::size_t totals = (rest.size() - (3 * partials)) / 5;
-  return {node.operands[0],     node.payload % 2 == 1, take(rest, partials),   take(rest, partials),
-          take(rest, partials), take(rest, totals),    take(rest, totals),     take(rest, totals),
-          take(rest, totals),   take(rest, totals),    (node.payload & 2) != 0};
+  const std::size_t partials = static_cast<std::uint32_t>(node.payload) / 4;
+  const std::size_t totals = (rest.size() - (3 * partials) - (node.payload >> 32)) / 5;
+  return {node.operands[0],     node.payload % 2 == 1,   take(rest, partials),
+          take(rest, partials), take(rest, partials),    take(rest, totals),
+          take(rest, totals),   take(rest, totals),      take(rest, totals),
+          take(rest, totals),   (node.payload & 2) != 0, rest};
 }
 
 Nodes Graph::free_variables(NodeId id) const { return variable_sets_[set_of_node_[id]]; }
@@ -94,6 +100,8 @@ std::vector<NodeId> Graph::bound_variables(NodeId id) const {
   } else {
     const Fold parts = fold(id);
     for (const Nodes variables : {parts.partial, parts.left, parts.right}) add(variables);
+    std::ranges::copy_if(parts.scans, std::back_inserter(bound),
+                         [&](NodeId part) { return nodes_[part].op == Op::variable; });
   }
   return bound;
 }

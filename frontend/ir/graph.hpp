@@ -153,11 +153,15 @@ struct Fold {
   Nodes merge;
   /// Its last two values are a fault's site and value. After a fault, the others do not matter.
   bool carries_fault = false;
+  /// Only in a Function: the scans that run along it, which bind its index too. After each come the
+  /// variables that stand for its results, which this fold binds.
+  Nodes scans{};
 };
 
 /// The nodes that Graph::loop and Graph::fold read back.
 Node to_node(const Loop& loop);
 Node to_node(const Fold& fold);
+void add_scans(Node& fold, Nodes scans);
 
 class Graph {
  public:

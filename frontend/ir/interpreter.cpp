@@ -108,12 +108,41 @@ std::vector<Bits> Interpreter::run_loop(const Loop& loop, std::int64_t extent) {
   return values;
 }
 
+std::vector<Bits> Interpreter::advanced(NodeId binder, const std::vector<Bits>& state) {
+  if (graph_[binder].op == Op::loop) {
+    const Loop loop = graph_.loop(binder);
+    bind(loop.variables, state.empty() ? evaluate(loop.initial) : state);
+    return evaluate(evaluate(loop.condition) != 0 ? loop.next : loop.variables);
+  }
+  const Fold fold = graph_.fold(binder);
+  bind(fold.partial, evaluate(fold.start));
+  bind(fold.partial, evaluate(fold.step));
+  bind(fold.right, evaluate(fold.close));
+  bind(fold.left, state.empty() ? evaluate(fold.identity) : state);
+  return evaluate(fold.merge);
+}
+
+void Interpreter::advance_scans(Nodes scans,
+                                std::unordered_map<NodeId, std::vector<Bits>>& states) {
+  NodeId binder = 0;
+  for (const NodeId id : scans) {
+    if (is_binder(graph_[id].op)) {
+      binder = id;
+      states[binder] = advanced(binder, states[binder]);
+    } else {
+      bind(id, states[binder][graph_[id].payload]);
+    }
+  }
+}
+
 std::vector<Bits> Interpreter::run_fold(const Fold& fold, std::int64_t extent) {
   std::vector<Bits> total = evaluate(fold.identity);
+  std::unordered_map<NodeId, std::vector<Bits>> states;
   for (std::int64_t position = 0; position < extent;) {
     bind(fold.partial, evaluate(fold.start));
     do {
       bind(fold.index, static_cast<Bits>(position));
+      advance_scans(fold.scans, states);
       bind(fold.partial, evaluate(fold.step));
       ++position;
     } while (position < extent && position % partial_length != 0);

@@ -29,6 +29,10 @@ class Interpreter {
   Bits evaluate(NodeId root);
   std::vector<Bits> evaluate(Nodes roots);
 
+  /// The state of a running loop or fold after the position that its index is bound to. The state
+  /// is empty before the first.
+  std::vector<Bits> advanced(NodeId binder, const std::vector<Bits>& state);
+
  private:
   struct Slot {
     Bits value = 0;
@@ -40,6 +44,7 @@ class Interpreter {
   Bits run(NodeId id);
   std::vector<Bits> run_loop(const Loop& loop, std::int64_t extent);
   std::vector<Bits> run_fold(const Fold& fold, std::int64_t extent);
+  void advance_scans(Nodes scans, std::unordered_map<NodeId, std::vector<Bits>>& states);
   std::uint64_t tick();
 
   const Graph& graph_;

@@ -5,6 +5,7 @@
 
 #include "frontend/ir/finish.hpp"
 #include "frontend/ir/linear.hpp"
+#include "frontend/ir/nests.hpp"
 #include "frontend/ir/walk.hpp"
 
 namespace vecc::ir {
@@ -36,6 +37,36 @@ std::vector<std::set<NodeId>> own_prefixes(const Graph& graph, std::span<const S
   return prefixes;
 }
 
+/// Not loops, since each phase would then have just one thread an item.
+RunningAxes scans_along_phases(const Graph& graph, const Store& scalars,
+                               const IsLoaded& is_loaded) {
+  std::set<NodeId> folds;
+  walk(graph, nodes_of(scalars), [&](NodeId id) {
+    if (is_loaded && is_loaded(id)) return false;
+    if (graph[id].op == Op::fold) folds.insert(id);
+    return true;
+  });
+  RunningAxes running;
+  std::map<NodeId, NodeId> axis_of;  // For the index of a phase, or of what runs along it.
+  std::set<NodeId> along;
+  const auto is_along = [&](NodeId variable) { return along.contains(variable); };
+  for (const NodeId fold : folds | std::views::reverse) {
+    const NodeId index = graph[fold].operands[0];
+    const Nodes free = graph.free_variables(fold);
+    const std::optional<NodeId> end = end_of(graph, fold);
+    if (free.empty() && is_array_axis(graph, index)) {
+      axis_of[index] = index;
+    } else if (end && is_along(*end) && std::ranges::all_of(free, is_along) &&
+               only_ends_at(graph, fold, along)) {
+      running[fold] = {0, axis_of[index] = axis_of[*end]};
+    } else {
+      continue;
+    }
+    along.insert(index);
+  }
+  return running;
+}
+
 }  // namespace
 
 std::optional<NodeId> prefix_end(const Graph& graph, NodeId extent) {
@@ -62,6 +93,8 @@ bool only_ends_at(const Graph& graph, NodeId binder, const std::set<NodeId>& alo
 
 RunningAxes find_running(const Graph& graph, std::span<const Store> stores,
                          const IsLoaded& is_loaded) {
+  // The schedules can share out an item's work for the scans of its phases or of its stores.
+  if (stores.size() == 1) return scans_along_phases(graph, stores[0], is_loaded);
   RunningAxes running;
   const std::vector<std::set<NodeId>> prefixes = own_prefixes(graph, stores, is_loaded);
   for (std::size_t store = 1; store < stores.size(); ++store) {

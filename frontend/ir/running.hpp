@@ -1,7 +1,8 @@
 #pragma once
 
 // Element i of a scan, or of a loop's array, is a fold or loop over 0..i + 1. That is right
-// wherever it is used. Where i is the index of a store, it need not start again for each element.
+// wherever it is used. Where i is the index of a store or phase, it need not start again for each
+// element.
 
 #include <functional>
 #include <map>
@@ -24,11 +25,11 @@ std::optional<NodeId> end_of(const Graph& graph, NodeId binder);
 bool only_ends_at(const Graph& graph, NodeId binder, const std::set<NodeId>& along);
 
 struct RunningAxis {
-  std::size_t store;
+  std::size_t store;  ///< 0 for the phases.
   NodeId index;
 };
 
-/// The loops and folds that can run along with a store, and where.
+/// The loops and folds that can run along with a store or phase, and where.
 using RunningAxes = std::map<NodeId, RunningAxis>;
 RunningAxes find_running(const Graph& graph, std::span<const Store> stores,
                          const IsLoaded& is_loaded = {});

@@ -33,7 +33,7 @@ Sharing::Sharing(Builder& builder, std::span<const Store> stores)
 
 bool Sharing::is_worth_sharing(NodeId binder, Nodes lengths) const {
   const Inputs own = inputs_[binder];
-  if (own == all_ || std::popcount(own & arrays_) != 1) return false;
+  if (!may_be_shared(binder) || std::popcount(own & arrays_) != 1) return false;
   return std::ranges::any_of(lengths, [&](NodeId length) {
     return std::ranges::none_of(passes_, [&](const Pass& pass) {
       return pass.length == length && (pass.inputs & ~own) != 0;

@@ -20,6 +20,8 @@ class Sharing {
   /// Whether `binder` reads a single array, and has one of its `lengths` in common with nothing
   /// that reads other inputs. Items that share it then save more than a constant factor.
   [[nodiscard]] bool is_worth_sharing(NodeId binder, Nodes lengths) const;
+  /// Whether some input does not reach it, so that items may differ and still share it.
+  [[nodiscard]] bool may_be_shared(NodeId binder) const { return inputs_[binder] != all_; }
 
  private:
   using Inputs = std::uint64_t;  // A bit for each.

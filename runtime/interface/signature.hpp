@@ -108,7 +108,8 @@ struct Signature {
   std::vector<Phase> element_phases;
   /// Those axes, ascending. With `running` values, all but the axis that they run along.
   std::vector<int> element_axes;
-  /// The states of the scans and loops that are carried along the array results.
+  /// The states of the scans and loops that are carried along the array results, or if there
+  /// are none, along the phases.
   std::vector<DType> running;
   bool serial = false;  ///< Some of those are loops, so one thread takes a whole item.
   bool uses_first_dimension = false;

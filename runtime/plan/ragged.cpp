@@ -67,16 +67,22 @@ class RaggedPlanner {
       longest_[size] = sizes[size].longest;
       teams_[size] = sizes[size].team;
     }
-    // The parts of a scan are counted from the row's length, so its results can be no longer.
-    const auto outgrows_its_row = [&](const Signature::Operand& output) {
-      const RaggedAxis ragged = *ragged_room(output, job_.dimensions);
-      return !output.core.empty() && (ragged.scale != 1 || ragged.extra > 0);
+    // The parts of a scan are counted from the row's length, so what it runs along can be no
+    // longer.
+    std::vector<Signature::Operand> walked(signature_.outputs().begin(),
+                                           signature_.outputs().end());
+    for (const Signature::Phase& phase : signature_.phases) {
+      if (!has_array_results(signature_) && !phase.extent.terms.empty())
+        walked.push_back({.name = {}, .core = {phase.extent}});
+    }
+    const auto outgrows_its_row = [&](const Signature::Operand& array) {
+      const std::optional<RaggedAxis> ragged = ragged_room(array, job_.dimensions);
+      return !array.core.empty() && (!ragged || ragged->scale != 1 || ragged->extra > 0);
     };
     if (takes_one_thread(signature_, true)) {
       longest_.fill(INT64_MAX);
       teams_[0] = 1;
-    } else if (carries(signature_, {}) &&
-               std::ranges::any_of(signature_.outputs(), outgrows_its_row)) {
+    } else if (carries(signature_, {}) && std::ranges::any_of(walked, outgrows_its_row)) {
       longest_[last_size - 1] = INT64_MAX;
     }
     longest_[last_size] = INT64_MAX;

@@ -133,23 +133,6 @@ class InterpretedCall {
     return element(input, static_cast<std::int64_t>(offset), node.type);
   }
 
-  /// The state of a running loop or fold after one more position. It is empty before the first.
-  std::vector<Bits> advanced(ir::Interpreter& interpreter, ir::NodeId binder,
-                             const std::vector<Bits>& state) const {
-    if (function_.graph[binder].op == ir::Op::loop) {
-      const ir::Loop loop = function_.graph.loop(binder);
-      interpreter.bind(loop.variables, state.empty() ? interpreter.evaluate(loop.initial) : state);
-      return interpreter.evaluate(interpreter.evaluate(loop.condition) != 0 ? loop.next
-                                                                            : loop.variables);
-    }
-    const ir::Fold fold = function_.graph.fold(binder);
-    interpreter.bind(fold.partial, interpreter.evaluate(fold.start));
-    interpreter.bind(fold.partial, interpreter.evaluate(fold.step));
-    interpreter.bind(fold.right, interpreter.evaluate(fold.close));
-    interpreter.bind(fold.left, state.empty() ? interpreter.evaluate(fold.identity) : state);
-    return interpreter.evaluate(fold.merge);
-  }
-
   void run_store(ir::Interpreter& interpreter, const ir::Store& store) {
     Shape core;
     for (const ir::NodeId index : store.indices) {
@@ -165,7 +148,7 @@ class InterpretedCall {
         key[std::ranges::find(store.indices, function_.graph[binder].operands[0]) -
             store.indices.begin()] = binder;
         std::vector<Bits>& state = states[key];
-        state = advanced(interpreter, binder, state);
+        state = interpreter.advanced(binder, state);
         for (const ir::NodeId result : results)
           interpreter.bind(result, state[function_.graph[result].payload]);
       }

@@ -86,14 +86,18 @@ void verify(const ir::Function& function) {
   for (NodeId id = 0; id < graph.size(); ++id) {
     verify_node(graph, id);
     if (!ir::is_binder(graph[id].op)) continue;
+    const auto carries_it = [&](const auto& pass) {
+      return std::ranges::contains(pass.running, id, &ir::Running::binder);
+    };
     const bool is_phase = graph[id].op == Op::fold && graph.free_variables(id).empty();
-    const bool is_running = std::ranges::any_of(function.stores, [&](const ir::Store& store) {
-      return std::ranges::contains(store.running, id, &ir::Running::binder);
-    });
+    const bool is_running = std::ranges::any_of(function.stores, carries_it) ||
+                            std::ranges::any_of(function.phases, carries_it);
     for (const NodeId variable : graph.bound_variables(id)) {
-      require(bound.insert(variable).second ||
-                  ((is_phase || is_running) && graph[variable].op == Op::index),
-              "each variable has one binder");
+      const bool is_shared =
+          graph[variable].op == Op::index
+              ? is_phase || is_running
+              : is_phase && std::ranges::contains(graph.fold(id).scans, variable);
+      require(bound.insert(variable).second || is_shared, "each variable has one binder");
     }
   }
   for (const ir::Store& store : function.stores) verify_store(function, store);

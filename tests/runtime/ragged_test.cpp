@@ -118,6 +118,22 @@ TEST_P(Ragged, ScanAndReduceInOrder) {
   }
 }
 
+TEST_P(Ragged, ReduceAScanOfAnyLength) {
+  const Module module = compile(R"(
+    fn once(x: i64[n]) -> i64 = max(cumsum(x));
+    fn twice(x: i64[n]) -> i64 = max(cumsum(x[i // 2] for i in 0..2 * n));)");
+  for (const int times : {1, 2}) {
+    check_cuts({module[times == 1 ? "once" : "twice"], DType::i64,
+                [&](Row row, auto& want) {
+                  Exact sum = 0;
+                  want[0].push_back(INT64_MIN);
+                  for (std::size_t i = 0; i < times * row.size(); ++i)
+                    want[0].back() = std::max(want[0].back(), sum += row[i / times]);
+                },
+                0, -49, 51});
+  }
+}
+
 TEST_P(Ragged, LoopAndUseTemporaries) {
   const Module module = compile(R"(
     fn f(x: i64[n]) -> (i64, i64) {

@@ -1,6 +1,7 @@
 // Scans, and loops that give arrays, against plain loops.
 
 #include <cmath>
+#include <numeric>
 
 #include "tests/runtime/rows.hpp"
 
@@ -106,6 +107,66 @@ TEST_P(Scans, FollowReductionsAndEachOtherInOnePass) {
                  0, 0, 100});
 }
 
+TEST_P(Scans, AreReducedWithoutATemporary) {
+  const Function f = compile(R"(
+    fn f(x: f32[n]) -> (f32, i64, f32) {
+        let fall = scan(max, -inf, x) - x;
+        (max(fall), argmax(fall), mean(fall))
+    })")["f"];
+  EXPECT_EQ(
+      f.explain(std::array<Argument, 1>{AnyArray::empty(DType::f32, {5000})}, {.device = device()})
+          .temporary_bytes,
+      0);
+  check_shapes({f, DType::f32,
+                [](Row row, auto& want) {
+                  Exact peak = -INFINITY;
+                  Exacts falls;
+                  for (const Exact x : row)
+                    falls.push_back(static_cast<float>((peak = std::max(peak, x)) - x));
+                  const auto worst = std::ranges::max_element(falls);
+                  want[0].push_back(row.empty() ? -INFINITY : *worst);
+                  want[1].push_back(row.empty() ? -1 : worst - falls.begin());
+                  want[2].push_back(total(falls) / row.size());
+                },
+                4e-6});
+}
+
+TEST_P(Scans, RunAlongSeveralPhasesAndInOrder) {
+  const Function f = compile(R"(
+    fn _then(f: (u32, u32), g: (u32, u32)) -> (u32, u32) = (f.0 * g.0, f.1 * g.0 + g.1);
+    fn f(x: i64[n]) -> u32 {
+        let walk = cumsum(x - max(x) // 2);
+        let gaps = scan(max, -1000000, walk) - max(walk);
+        reduce(_then, (1, 0), [(u32(31), u32(gaps[i])) for i in 0..n]).1
+    })")["f"];
+  check_briefly({f, DType::i64,
+                 [](Row row, auto& want) {
+                   const Exact half = row.empty() ? 0 : std::floor(std::ranges::max(row) / 2);
+                   Exact walk = 0;
+                   Exacts peaks{-1000000};
+                   for (const Exact x : row)
+                     peaks.push_back(std::max(peaks.back(), walk += x - half));
+                   std::uint32_t hash = 0;
+                   for (const Exact peak : Row(peaks).subspan(1))
+                     hash = (hash * 31) - static_cast<std::uint32_t>(peaks.back() - peak);
+                   want[0].push_back(hash);
+                 },
+                 0, 0, 100});
+}
+
+TEST_P(Scans, ThatAllItemsSearchAreComputedOnce) {
+  const Function f = compile("fn f(u: i64, w: i64[n]) -> i64 = sum(cumsum(w) < u);")["f"];
+  const AnyArray twos = array_of(DType::i64, Exacts(500, 2));
+  for (const int items : {2, 900}) {
+    Exacts u(items);
+    std::ranges::iota(u, 1);
+    const std::vector<Argument> arguments{array_of(DType::i64, u), twos};
+    EXPECT_EQ(f.explain(arguments, {.device = device()}).temporary_bytes, items == 2 ? 0 : 500 * 8);
+    for (Exact& each : u) each = std::floor((each - 1) / 2);
+    EXPECT_TRUE(near(values_of(call(f, arguments)[0]), u));
+  }
+}
+
 TEST_P(Scans, CanBeIndexedAndReducedAgain) {
   const Function f = compile(R"(
     fn _then(f: (f64, f64), g: (f64, f64)) -> (f64, f64) = (f.0 * g.0, f.1 * g.0 + g.1);
@@ -207,6 +268,14 @@ TEST_P(Scans, BesideAnEmptyOneTakeLinearTime) {
   EXPECT_EQ(values_of(call_poisoned(f, arguments, {})[0]), Exacts{n});
   const AnyArray offsets = array_of(DType::i64, {0, 3, n});
   EXPECT_EQ(values_of(call_poisoned(f, arguments, {.offsets = offsets})[0]), (Exacts{3, n - 3}));
+}
+
+TEST_P(Scans, BesideAReductionOfUnknownLengthTakeLittleMemory) {
+  const Function f = compile(R"(
+    fn f(x: i64[n]) -> (i64[n, n], i64) =
+        ([cumsum(x * x[i]) for i in 0..n], sum(x[j] for j in 0..x[0]));)")["f"];
+  const std::array<Argument, 1> x{AnyArray::empty(DType::i64, {200})};
+  EXPECT_LT(f.explain(x, {.device = device()}).scratch_bytes, 4 << 20);
 }
 
 TEST_P(Scans, RunAlongEitherAxisOfAMatrix) {
