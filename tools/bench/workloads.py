@@ -87,7 +87,14 @@ class Workload:
 
     def shortened(self, max_length: int) -> Self:
         shapes = [[min(length, max_length) for length in shape] for shape in self.shapes]
-        return replace(self, shapes=shapes)
+        # An i64 may be a position.
+        inputs = [
+            Input(each.type, (each.range[0], min(each.range[1], max_length)))
+            if each.type == "i64"
+            else each
+            for each in self.inputs
+        ]
+        return replace(self, shapes=shapes, inputs=inputs)
 
     def divided(self, parts: int) -> Self:
         """The same work on a part of the only input's longest axis."""
