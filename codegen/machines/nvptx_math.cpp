@@ -48,6 +48,59 @@ Value erf_f32(Builder& b, Value x) {
                 b.wrap(b.CreateCopySign(b.CreateFSub(number(x, 1), complement), x)));
 }
 
+/// Within 1.6 ULP up to 65,536. It computes both series, which is quicker than choosing
+/// coefficients. They are minimax fits within an eighth of a turn.
+Value sine_f32(Builder& b, Value x, int quarter_turns) {
+  // Adding this rounds to a whole number, which is then in the low bits.
+  const Value shifter = number(x, 0x1.8p23);
+  const Value shifted = fused(x, number(x, 2 * std::numbers::inv_pi_v<float>), shifter);
+  const Value quarters = b.wrap(b.CreateFSub(shifted, shifter));
+  Value angle = x;
+  for (const float part_of_quarter : {0x1.921fb4p+0F, 0x1.4442d0p-24F, 0x1.846988p-48F})
+    angle = fused(quarters, number(x, -part_of_quarter), angle);
+  const Value square = b.wrap(b.CreateFMul(angle, angle));
+  // Adding 0 to the cube keeps the sign of sin(-0).
+  const Value sine = fused(polynomial(square, {-0.000195074099F, 0.00833210349F, -0.166666538F}),
+                           fused(square, angle, number(x, 0)), angle);
+  const Value cosine =
+      polynomial(square, {2.44241637e-05F, -0.00138872385F, 0.0416666456F, -0.5F, 1});
+  const Value quadrant = b.wrap(b.CreateBitCast(shifted, b.getInt32Ty())) + quarter_turns;
+  const Value size = select(equal(quadrant & 1, 0), sine, cosine);
+  const Value sign = (quadrant & 2) << 30;
+  return b.wrap(
+      b.CreateBitCast(b.CreateXor(b.CreateBitCast(size, b.getInt32Ty()), sign), x.type()));
+}
+
+/// All lanes share one branch to libdevice, which reduces any angle.
+Value sine_or_cosine_f32(Builder& b, ir::Op op, Value x, const std::string& in_libdevice) {
+  const auto is_large = [&](Value angle) {
+    return b.wrap(
+        b.CreateFCmpOGE(b.CreateUnaryIntrinsic(intrinsic::fabs, angle), number(angle, 0x1p16)));
+  };
+  Value any_large = b.boolean(false);
+  const Value usual = for_each_lane({x}, [&](const Values& lane) {
+    any_large = any_large | is_large(lane[0]);
+    return sine_f32(b, lane[0], op == ir::Op::cos ? 1 : 0);
+  });
+  const auto mended = [&](const Values& lane) {
+    const Value exact = call_pure(b, in_libdevice, {lane[0]});
+    llvm::cast<llvm::CallInst>(static_cast<llvm::Value*>(exact))->setIsNoInline();
+    return select(is_large(lane[0]), exact, lane[1]);
+  };
+  return b.update_if(any_large, {usual},
+                     [&] { return Values{for_each_lane({x, usual}, mended)}; })[0];
+}
+
+/// libdevice rounds the largest f64 up to infinity, however small the other side is.
+Value hypot_f64(Builder& b, const Values& sides, const std::string& in_libdevice) {
+  const Value x = b.wrap(b.CreateUnaryIntrinsic(intrinsic::fabs, sides[0]));
+  const Value y = b.wrap(b.CreateUnaryIntrinsic(intrinsic::fabs, sides[1]));
+  const auto dwarfs = [&](Value longer, Value shorter) {
+    return b.wrap(b.CreateFCmpOGT(b.CreateFMul(longer, number(x, 0x1p-27)), shorter));
+  };
+  return select(dwarfs(x, y), x, select(dwarfs(y, x), y, call_pure(b, in_libdevice, sides)));
+}
+
 /// The hardware's 20-bit estimate and one cubic Newton step, without the exact division's branch.
 Value reciprocal_f64(Builder& b, Value x) {
   const Value estimate = b.wrap(b.CreateIntrinsic(intrinsic::nvvm_rcp_approx_ftz_d, {}, {x}));
@@ -144,7 +197,10 @@ Value Nvptx::math(Builder& b, ir::Op op, const Values& operands, bool fast) cons
   const llvm::Type& type = *operands[0].type()->getScalarType();
   const bool approximate = fast && type.isFloatTy() && has_fast_version(op);
   const std::string name = (approximate ? "__nv_fast_" : "__nv_") + c_name(op, type);
+  if ((op == ir::Op::sin || op == ir::Op::cos) && type.isFloatTy() && !fast)
+    return sine_or_cosine_f32(b, op, operands[0], name);
   return for_each_lane(operands, [&](const Values& scalars) {
+    if (op == ir::Op::hypot && type.isDoubleTy()) return hypot_f64(b, scalars, name);
     if (op == ir::Op::erf && type.isFloatTy()) return erf_f32(b, scalars[0]);
     if (op == ir::Op::exp && type.isFloatTy() && fast) {
       // Results too small to be normal become zero, which saves three instructions in five.

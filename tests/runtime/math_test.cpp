@@ -1,5 +1,6 @@
 // Math functions against the C library in long double, and conversions against exact rounding.
 
+#include <cfloat>
 #include <cmath>
 
 #include "runtime/interface/text.hpp"
@@ -59,6 +60,20 @@ TEST_P(Math, StaysWithinItsDocumentedBounds) {
       EXPECT_LE(worst, function.ulps + 0.5) << function.call << " of " << name_of(type);
     }
   }
+}
+
+TEST_P(Math, IsExactAtTheEdges) {
+  const Module module = compile(R"(
+    fn turn(x: f32) -> (f32, f32, f32) = (1 / sin(x), cos(x), cos(inf + x));
+    fn side(x: f64, y: f64) -> f64 = hypot(x, y);)");
+  const std::vector<AnyArray> got = call(module["turn"], {array_of(DType::f32, {0, -0.0L})});
+  EXPECT_TRUE(near(values_of(got[0]), {INFINITY, -INFINITY}));
+  EXPECT_TRUE(near(values_of(got[1]), {1, 1}));
+  EXPECT_TRUE(near(values_of(got[2]), {NAN, NAN}));
+  const AnyArray x = array_of(DType::f64, {0.5, -DBL_MAX, 3, NAN, NAN});
+  const AnyArray y = array_of(DType::f64, {DBL_MAX, 1, -4, INFINITY, 1});
+  EXPECT_TRUE(
+      near(values_of(call(module["side"], {x, y})[0]), {DBL_MAX, DBL_MAX, 5, INFINITY, NAN}));
 }
 
 /// The nearest value with `digits` significant bits, ties to even.
