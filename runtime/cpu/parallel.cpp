@@ -42,6 +42,13 @@ boost::asio::thread_pool& pool() {
   return found->threads;
 }
 
+/// Waking a thread takes microseconds, so each wakes a share of the others.
+void work_with_helpers(const std::shared_ptr<Loop>& loop, std::int64_t helpers) {
+  for (; helpers > 0; helpers /= 2)
+    boost::asio::post(pool(), [loop, own = (helpers - 1) / 2] { work_with_helpers(loop, own); });
+  loop->help();
+}
+
 }  // namespace
 
 int cpu_threads() {
@@ -58,10 +65,7 @@ void parallel_for(std::int64_t count, const std::function<void(std::int64_t)>& t
   const auto loop = std::make_shared<Loop>();
   loop->task = &task;
   loop->count = count;
-  for (std::int64_t i = 1; i < std::min<std::int64_t>(count, cpu_threads()); ++i) {
-    boost::asio::post(pool(), [loop] { loop->help(); });
-  }
-  loop->help();
+  work_with_helpers(loop, std::min<std::int64_t>(count, cpu_threads()) - 1);
   for (std::int64_t seen = loop->finished; seen < count; seen = loop->finished) {
     loop->finished.wait(seen);
   }

@@ -35,13 +35,6 @@ int affordable_copies(const Signature& signature, const Tuning& tuning) {
   return floor_power_of_two(tuning.unrolled_cost / std::max(signature.cost, 1));
 }
 
-/// Whether it writes elements that each have several loads in flight, which no lanes share.
-bool is_stencil(const Signature& signature, const Variant& variant) {
-  return variant.schedule == Schedule::rows && variant.lanes == 1 && signature.phases.empty() &&
-         signature.running.empty() &&
-         std::ranges::any_of(signature.inputs(), &Signature::Operand::gathered);
-}
-
 /// Left alone, the assembler spends registers that more threads would use better.
 int register_limit(const Signature& signature, const Variant& variant, const Tuning& tuning) {
   if (!tuning.gpu || !needs_team(signature) || signature.has_loops ||
@@ -91,7 +84,7 @@ Tuning Tuning::for_cpu(int vector_bytes) {
   tuning.team_bytes_in_flight = 8 * vector_bytes;
   tuning.unrolled_cost = 128;
   tuning.longest_thread_row = vector_bytes / 4;
-  tuning.blocks_per_processor = 4;
+  tuning.blocks_per_processor = 16;
   tuning.running_slots = tuning.running_blocks_per_processor = 1;
   tuning.ragged_rows = {{{32, 1}, {1024, 1}, {32'768, 1}}};
   tuning.ragged_columns = {{{256, 1}, {4096, 1}, {4096, 1}}};
