@@ -5,6 +5,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
+#include "runtime/arrays/layout.hpp"
 #include "runtime/devices/backend.hpp"
 #include "tools/python/native/arguments.hpp"
 #include "tools/python/native/dlpack.hpp"
@@ -25,6 +26,29 @@ nb::object one_or_tuple(Results&& results, const Convert& convert) {
 
 /// Not a subclass, which may have a mask.
 bool is_numpy_array(nb::handle type) { return type.is(numpy_types().ndarray); }
+
+/// The one that torch.compile's code calls, which skips the dispatcher.
+struct TorchAllocator {
+  /// It only makes torch.Tensor itself, on the current GPU.
+  static const TorchAllocator* serving(nb::handle type, Device device) {
+    static constinit TorchAllocator found;  // The GIL guards it.
+    if (!device.is_gpu()) return nullptr;
+    if (!found.tensor.is_valid() &&
+        std::string_view(nb::type_name(type).c_str()) == "torch.Tensor") {
+      const nb::object native = nb::module_::import_("torch").attr("_C");
+      found = {
+          type.inc_ref(), nb::object(native.attr("_cuda_getDevice")).release(),
+          nb::object(native.attr("_dynamo").attr("guards").attr("_empty_strided_cuda")).release()};
+    }
+    const bool serves =
+        type.is(found.tensor) && nb::cast<int>(found.current_gpu()) == to_dlpack(device).device_id;
+    return serves ? &found : nullptr;
+  }
+
+  nb::handle tensor;
+  nb::handle current_gpu;
+  nb::handle allocate;
+};
 
 class DirectCall {
  public:
@@ -125,9 +149,13 @@ class DirectCall {
   /// One that came through DLPack could not be resized, and would ignore `record_stream`.
   [[nodiscard]] nb::object new_tensor(DType type, const Dims& shape, Device device) const {
     static const nb::handle new_empty = nb::str("new_empty").release();
+    static const nb::handle dtype = nb::str("dtype").release();
     const nb::tuple lengths = to_tuple(shape);
     if (type != model_->type || device != model_->device)
       return self_.attr("_new_tensor")(name_of(type), lengths, device.name());
+    if (const TorchAllocator* allocator = TorchAllocator::serving(type_, device))
+      return allocator->allocate(lengths, to_tuple(detail::c_strides(shape)),
+                                 model_->tensor.attr(dtype));
     // PyTorch reads separate lengths twice as fast as a tuple of them.
     const nb::object make = model_->tensor.attr(new_empty);
     return shape.empty() ? make(lengths) : make(*lengths);
