@@ -22,7 +22,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature::Dimension, name, input)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature::Operand, name, type, core, gathered,
                                                 cut_axis)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature::Phase, extent, state, ordered,
-                                                given_extent)
+                                                given_extent, scans)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature::FaultSite, location, message, value_is_unsigned)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature, name, types, dimensions, operands,
                                                 input_count, phases, element_phases, element_axes,
@@ -109,14 +109,17 @@ void check(const Signature& signature, const Prototype& prototype) {
 }
 
 void check(const Variant& variant, const Signature& signature) {
-  const auto is_small_power = [](int count) {
-    return count <= 64 && count > 0 && std::has_single_bit(static_cast<unsigned>(count));
+  const auto is_small_power = [](int count, int most = 64) {
+    return count <= most && count > 0 && std::has_single_bit(static_cast<unsigned>(count));
   };
+  const bool can_fix_team =
+      variant.schedule == Schedule::rows && !variant.ragged && !stages_rows(variant);
   require(
       variant.schedule <= Schedule::sorting && is_small_power(variant.turn) &&
           (variant.ragged || variant.schedule != Schedule::sorting) &&
           is_small_power(variant.lanes) && is_small_power(variant.groups) && variant.rank >= 0 &&
-          (variant.team == any_team || variant.team == 1) && !stages_columns(variant) &&
+          (variant.team == any_team || is_small_power(variant.team, can_fix_team ? 1024 : 1)) &&
+          !stages_columns(variant) &&
           (!variant.clustered || (variant.splits && stages_rows(variant))) &&
           std::max(variant.rank, 2) <= ParameterLayout(signature, variant.ragged).rank_capacity() &&
           variant.operands.size() == signature.operands.size() &&

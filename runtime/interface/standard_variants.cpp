@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 #include <set>
+#include <utility>
 
 namespace vecc::detail {
 namespace {
@@ -37,7 +38,9 @@ class Collector {
       variant.splits &= !variant.ragged;
     }
     complete(variant, signature_, tuning_);
-    variant.ranges = variant.splits && !variant.clustered && !variant.ragged;
+    // Ranges can take a general kernel.
+    variant.ranges = variant.splits && !variant.clustered && !variant.ragged &&
+                     variant.team != tuning_.team_threads;
     variant.strides = !tuning_.gpu || variants_.empty() || variant.ragged;
     if (variant.groups > 0 && !std::ranges::contains(variants_, variant))
       variants_.push_back(std::move(variant));
@@ -76,6 +79,7 @@ class Collector {
         add(wide, true);
         wide.one_round = carries(signature_, wide) && !signature_.serial;
         add(wide, true);
+        if (schedule == Schedule::rows && !carries(signature_, wide)) add_long_rows(wide);
       }
     }
     if (!signature_.element_axes.empty()) {
@@ -86,7 +90,7 @@ class Collector {
       }
     }
     if (!tuning_.gpu || must_spread(signature_)) return;
-    add_staged_rows();
+    for (const bool first_alone : {false, true}) add_staged_rows(first_alone);
     if (!signature_.running.empty() || !has_known_phases(signature_)) return;
     for (const Signature::Phase& phase : signature_.phases) add_pairwise(phase.extent);
   }
@@ -119,8 +123,24 @@ class Collector {
     }
   }
 
-  void add_staged_rows() {
+  /// For aligned rows that each fill a block, as a whole array does. What is known is compiled in.
+  void add_long_rows(Variant variant) {
+    if (signature_.has_loops || has_array_results(signature_)) return;
+    variant.rank = 1;
+    variant.team = tuning_.team_threads;
+    variant.narrow = true;
+    variant.realigns = false;
+    add(variant, true);
+  }
+
+  /// With `first_alone`, later inputs may be one row for all items, as weights are.
+  void add_staged_rows(bool first_alone) {
     Variant staged = with_rows(Schedule::rows, Access::staged);
+    bool is_first = true;
+    for (Variant::Operand& input : staged.operands | std::views::take(signature_.input_count)) {
+      if (input.access == Access::staged && !std::exchange(is_first, false) && first_alone)
+        input.access = Access::wide;
+    }
     staged.rank = 1;
     staged.splits = false;
     for (Variant::Operand& operand : staged.operands)
@@ -159,7 +179,8 @@ class Collector {
         if (can_interleave(signature_, flat, input))
           flat.operands[input] = {Access::interleaved, flat.operands[input].stored, true};
       }
-      return add(flat, true);
+      add(flat, true);
+      return add_tables(flat);
     }
     if (tuning_.gpu && signature_.cost > costliest_light_body) {
       // A heavy body has no registers or instructions to spare for choosing its accesses.
@@ -170,6 +191,17 @@ class Collector {
     crossing.crosses_rows = true;
     if (variants_.front().lanes > 1) add(crossing, true);
     if (tuning_.gpu) add(general_variant(signature_, Schedule::transposed), false);
+  }
+
+  /// For numbers that are looked up in arrays which all of them share.
+  void add_tables(Variant variant) {
+    const auto is_scalar = [](const Signature::Operand& input) { return input.core.empty(); };
+    if (!tuning_.gpu || std::ranges::none_of(signature_.inputs(), is_scalar)) return;
+    for (int i = 0; i < signature_.input_count; ++i) {
+      const Signature::Operand& input = signature_.operands[i];
+      if (!is_scalar(input)) variant.operands[i] = {Access::repeat, input.type, true};
+    }
+    add(variant, true);
   }
 
   void add_ragged() {

@@ -43,6 +43,7 @@ Variant closest_offered(const Choice& ideal, const Resources& resources) {
         variant.crosses_rows != wanted.crosses_rows, (variant.lanes > 1) != (wanted.lanes > 1),
         variant.one_round != wanted.one_round, variant.rank == any_rank, variant.team == any_team,
         stages_results(variant) != stages_results(wanted),
+        -std::ranges::count(variant.operands, Access::staged, &Variant::Operand::access),
         std::ranges::count(variant.operands, Access::dynamic, &Variant::Operand::access));
   };
   const auto best = std::ranges::min_element(*resources.offered, {}, distance);
