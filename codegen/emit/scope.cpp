@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <llvm/ADT/DenseSet.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include "codegen/emit/loops.hpp"
 #include "codegen/emit/operations.hpp"
@@ -23,6 +24,19 @@ int cost_of(Op op) {
   if (ir::is_binder(op)) return 100;
   if (op >= Op::cbrt && op <= Op::tgamma) return 20;
   return op == Op::divide || op == Op::remainder || op == Op::sqrt || op == Op::load ? 8 : 1;
+}
+
+/// Takes the constants off a sum, and returns their total.
+std::int64_t take_constant(Value& sum) {
+  namespace match = llvm::PatternMatch;
+  std::uint64_t total = 0;
+  llvm::Value* rest = nullptr;
+  for (std::uint64_t term = 0;
+       match::match(static_cast<llvm::Value*>(sum),
+                    match::m_Add(match::m_Value(rest), match::m_ConstantInt(term)));
+       total += term)
+    sum = sum.builder().wrap(rest);
+  return static_cast<std::int64_t>(total);
 }
 
 }  // namespace
@@ -290,11 +304,9 @@ std::optional<Place> Scope::regular_place(int operand, Nodes positions) const {
   for (int axis = 0; axis < std::ssize(positions); ++axis) {
     Value position = held(positions[axis]);
     const Value stride = core_stride(operand, axis);
-    if (const ir::Node& sum = k.graph[positions[axis]];
-        sum.op == Op::add && position.lanes() == 1 && holds(sum.operands[0]) &&
-        k.graph[sum.operands[1]].op == Op::constant) {
-      position = held(sum.operands[0]);
-      constant_offsets.push_back(stride * k.graph[sum.operands[1]].payload);
+    if (position.lanes() == 1 && positions[axis] != run_index_) {
+      if (const std::int64_t constant = take_constant(position); constant != 0)
+        constant_offsets.push_back(stride * constant);
     }
     if (positions[axis] == run_index_) {
       place.start = place.start + (stepping_.origin * stride);

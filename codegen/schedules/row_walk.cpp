@@ -279,4 +279,50 @@ void store_in_lines(Scope& scope, const ir::Store& store, Nodes indices, const R
   });
 }
 
+void store_in_bands(Scope& scope, const ir::Store& store, Nodes indices, Value first_line,
+                    Value end_line, const RowShare& share) {
+  Kernel& k = scope.k;
+  const int band = k.variant.groups;
+  const std::vector<NodeId> roots = roots_of(k.graph, store);
+  scope.hoist(roots);
+  const NodeId line_index = indices[indices.size() - 2];
+  const auto column_at = [&](Value position, const Values&) {
+    const auto bits = static_cast<int>(position.type()->getScalarSizeInBits());
+    const Value width = scope.value(k.graph[indices.back()].operands[0]).resized(bits);
+    Scope column = scope.inner();
+    column.bind(indices.back(), {(position % width).resized(64)});
+    Value bands_before = position / width;
+    if (indices.size() > 2) {
+      const Value bands = divide_up(end_line - first_line, k.i64(band)).resized(bits);
+      bind_element(column, indices.first(indices.size() - 2), bands_before / bands);
+      bands_before = bands_before % bands;
+    }
+    const Value first = first_line + (bands_before.resized(64) * band);
+    const auto element = [&](Value line) {
+      Scope own = column.inner();
+      own.bind(line_index, {line});
+      return own;
+    };
+    const auto whole = [&] {
+      std::deque<Scope> elements;
+      for (int i = 0; i < band; ++i) {
+        Scope& own = elements.emplace_back(element(first + i));
+        own.values(own.ready_loads(roots));
+      }
+      for (Scope& own : elements) own.emit(store);
+      return Values{};
+    };
+    const auto cut_short = [&] {
+      k.keep_next_loop_rolled();
+      return k.for_range(first, end_line, k.i64(1), {}, [&](Value line, const Values&) {
+        element(line).emit(store);
+        return Values{};
+      });
+    };
+    return k.choose(first + band <= end_line, whole, cut_short);
+  };
+  k.keep_next_loop_rolled();
+  k.for_range(share.begin, share.end, share.step, {}, column_at);
+}
+
 }  // namespace vecc::codegen

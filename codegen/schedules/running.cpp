@@ -107,14 +107,16 @@ using States = std::vector<Values>;  // One for each level.
 
 class RunningWalk {
  public:
-  RunningWalk(const Scope& scope, const ir::Store& store, const TeamPlace& place,
-              const RunningRange& range, int& first_value)
+  /// With a `phase`, it folds that in place of storing.
+  RunningWalk(const Scope& scope, const ir::Store& store, const Level* phase,
+              const TeamPlace& place, const RunningRange& range, int& first_value)
       : scope_(scope.inner()),
         k_(scope.k),
         place_(place),
         seat_(place.seat),
         range_(range),
         levels_(levels_of(k_.graph, store, first_value)),
+        phase_(phase),
         row_{store, k_.graph[store.running[0].binder].operands[0], place,
              k_.variant.schedule == detail::Schedule::rows ? k_.variant.lanes : 1,
              select(place.live, range.end, k_.i64(0))},
@@ -123,8 +125,8 @@ class RunningWalk {
     find_rounds();
   }
 
-  /// With a `phase`, it stores nothing and returns that one's totals.
-  Values emit(const Level* phase) {
+  /// Returns the totals of the phase, if there is one.
+  Values emit() {
     States states;
     for (const Level& level : levels_) {
       const Values initial = initial_of(level);
@@ -134,27 +136,24 @@ class RunningWalk {
     }
     for (int i = 0; !k_.machine.is_gpu() && i < std::ssize(levels_); ++i) {
       states[i] = k_.update_if(has_parts_, states[i], [&] {
-        const Values total = walk({states.begin(), states.begin() + i + 1}, Ending::none).back();
+        const Values total = walk({states.begin(), states.begin() + i + 1}, false).back();
         return after_earlier_parts(levels_[i], states[i], total);
       });
     }
-    phase_ = phase;
-    if (phase != nullptr) states.push_back(initial_of(*phase));
-    states = walk(states, phase != nullptr ? Ending::folds : Ending::stores);
+    if (phase_ != nullptr) states.push_back(initial_of(*phase_));
+    states = walk(states, true);
     const Value is_last = equal(place_.part + 1, place_.parts) & equal(seat_.member, 0);
     k_.when(range_.goes_on.known() == 0 ? range_.goes_on : range_.goes_on & place_.live & is_last,
             [&] {
               for (std::size_t i = 0; i < levels_.size(); ++i)
                 store_state(k_, carried_at(levels_[i]), carried_spacing(), states[i], true);
             });
-    if (phase == nullptr) return {};
-    return phase->folds->ordered ? states.back()
-                                 : merge_team(scope_, *phase->folds, seat_, states.back());
+    if (phase_ == nullptr) return {};
+    const Folds& folds = *phase_->folds;
+    return folds.ordered ? states.back() : merge_team(scope_, folds, seat_, states.back());
   }
 
  private:
-  enum class Ending : std::uint8_t { none, stores, folds };
-
   void find_rounds() {
     const int run = k_.variant.groups * row_.lanes;
     step_ = (seat_.team * run).resized(64);
@@ -195,10 +194,11 @@ class RunningWalk {
     return select(equal(place_.part, 0), before, earlier);
   }
 
-  /// Runs as many levels as there are states, and returns those at the end. If it folds, the last
-  /// state is the phase's.
-  States walk(States states, Ending ending) {
-    const std::size_t levels = states.size() - (ending == Ending::folds ? 1 : 0);
+  /// Runs as many levels as there are states, and returns those at the end. Only the last walk
+  /// stores, or folds into one more state.
+  States walk(States states, bool is_last) {
+    const std::size_t levels = std::min(states.size(), levels_.size());
+    const bool stores = is_last && phase_ == nullptr;
     const auto flattened = [&] {
       Values all;
       for (const Values& state : states) all.insert(all.end(), state.begin(), state.end());
@@ -215,9 +215,8 @@ class RunningWalk {
       Round round(scope_, row_, first_ + done);
       look_ahead();
       for (std::size_t i = 0; i < levels; ++i)
-        states[i] =
-            run_level(round, levels_[i], states[i], ending == Ending::stores && i + 1 == levels);
-      if (ending == Ending::folds) states.back() = fold_round(round, *phase_, states.back());
+        states[i] = run_level(round, levels_[i], states[i], stores && i + 1 == levels);
+      if (is_last && !stores) states.back() = fold_round(round, *phase_, states.back());
       return flattened();
     };
     if (!k_.variant.one_round) k_.keep_next_loop_rolled();
@@ -361,7 +360,7 @@ class RunningWalk {
   const Seat& seat_;
   const RunningRange& range_;
   std::vector<Level> levels_;
-  const Level* phase_ = nullptr;
+  const Level* phase_;
   RunningRow row_;
   Value has_parts_;
   Value step_;    // Positions in a round.
@@ -373,7 +372,7 @@ class RunningWalk {
 
 void store_running(const Scope& scope, const ir::Store& store, const TeamPlace& place,
                    const RunningRange& range, int& first_value) {
-  RunningWalk(scope, store, place, range, first_value).emit(nullptr);
+  RunningWalk(scope, store, nullptr, place, range, first_value).emit();
 }
 
 Values fold_running(const Scope& scope, const ir::Phase& phase, const TeamPlace& place,
@@ -385,7 +384,7 @@ Values fold_running(const Scope& scope, const ir::Phase& phase, const TeamPlace&
   level.initial = folds.identity;
   // A round loads what a store needs, so the phase poses as one.
   const ir::Store reads{{phase.index}, {}, folds.roots(), {}, phase.running};
-  return RunningWalk(scope, reads, place, range, first_value).emit(&level);
+  return RunningWalk(scope, reads, &level, place, range, first_value).emit();
 }
 
 }  // namespace vecc::codegen

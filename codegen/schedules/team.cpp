@@ -213,22 +213,43 @@ class TeamWork {
 
   /// This thread's share of this block's part of a row, in which a position has `inner` elements.
   RowShare share_of(Value length, Value inner, int lanes, bool ordered) {
+    return share_in(live_range(length), inner, lanes, lanes * k_.variant.groups, ordered);
+  }
+
+  Values live_range(Value length) {
+    return range_of(select(place_.live, larger(length, 0), k_.i64(0)));
+  }
+
+  void write_in_bands(Scope scope, const ir::Store& store, Nodes walked) {
+    const Values range = live_range(element_count(scope, walked.first(1)));
+    const bool cuts_lines = walked.size() == 2;
+    const Values lines =
+        cuts_lines ? range : Values{k_.i64(0), element_count(scope, walked.last(2).first(1))};
+    const Value columns = divide_up(lines[1] - lines[0], k_.i64(k_.variant.groups)) *
+                          element_count(scope, walked.last(1));
+    const RowShare share =
+        cuts_lines
+            ? share_in({k_.i64(0), k_.i64(1)}, columns, 1, 1, false)
+            : share_in(range, columns * element_count(scope, walked.subspan(1, walked.size() - 3)),
+                       1, 1, false);
+    store_in_bands(scope, store, walked, lines[0], lines[1], share);
+  }
+
+  RowShare share_in(Values range, Value inner, int lanes, int per_round, bool ordered) {
     Kernel& k = k_;
-    const int per_round = lanes * k.variant.groups;
     const int bits = k.variant.narrow ? 32 : 64;
     // Runs let the rows that all items share be read in wide loads.
     const bool in_runs = ordered || has_common_rows(k.variant);
-    const auto piece = [&](const Values& range, Value each, Value which) {
-      const Value begin = smaller(range[0] + (each * which), range[1]);
-      return Values{begin, smaller(begin + each, range[1])};
+    const auto piece = [&](const Values& whole, Value each, Value which) {
+      const Value begin = smaller(whole[0] + (each * which), whole[1]);
+      return Values{begin, smaller(begin + each, whole[1])};
     };
-    const auto even_piece = [&](const Values& range, Value count, Value which, Value granule) {
-      return k.update_if(count > 1, range, [&] {
-        return piece(range, divide_up(range[1] - range[0], count.resized(bits) * granule) * granule,
+    const auto even_piece = [&](const Values& whole, Value count, Value which, Value granule) {
+      return k.update_if(count > 1, whole, [&] {
+        return piece(whole, divide_up(whole[1] - whole[0], count.resized(bits) * granule) * granule,
                      which);
       });
     };
-    Values range = range_of(select(place_.live, larger(length, 0), k.i64(0)));
     for (Value& bound : range) bound = (bound * inner).resized(bits);
     // A cluster's parts are the ones that its blocks have staged, so each has a head of its own.
     if (k.variant.clustered) range = piece(range, k.word(Word::staged).resized(bits), place_.part);
@@ -322,13 +343,25 @@ class TeamWork {
         continue;
       }
       if (walked.empty()) return k.when(leads & writes_once(), [&] { scope.inner().emit(store); });
-      const int lanes = along_rows_ && walked.size() == 1 ? k.variant.lanes : 1;
-      RowShare share = share_of(element_count(scope, Nodes(walked).first(1)),
-                                element_count(scope, Nodes(walked).subspan(1)), lanes, false);
-      if (k.variant.realigns && lanes > 1) write_whole_sectors(share, store.operands[0]);
-      const bool has_lines = along_rows_ && !k.machine.is_gpu() && lanes < k.variant.lanes;
-      (has_lines ? store_in_lines : store_share)(scope, store, walked, share);
+      // Threads side by side must still fill cache lines.
+      const Value has_bands =
+          walked.size() > 1 && is_stencil(k.signature, k.variant) && k.machine.is_gpu() &&
+                  k.variant.groups > 1
+              ? element_count(scope, Nodes(walked).last(1)) > detail::warp_threads
+              : k.boolean(false);
+      k.when(has_bands, [&] { write_in_bands(scope.inner(), store, walked); });
+      k.when(~has_bands, [&] { write_in_order(scope.inner(), store, walked); });
     }
+  }
+
+  void write_in_order(Scope scope, const ir::Store& store, Nodes walked) {
+    Kernel& k = k_;
+    const int lanes = along_rows_ && walked.size() == 1 ? k.variant.lanes : 1;
+    RowShare share = share_of(element_count(scope, walked.first(1)),
+                              element_count(scope, walked.subspan(1)), lanes, false);
+    if (k.variant.realigns && lanes > 1) write_whole_sectors(share, store.operands[0]);
+    const bool has_lines = along_rows_ && !k.machine.is_gpu() && lanes < k.variant.lanes;
+    (has_lines ? store_in_lines : store_share)(scope, store, walked, share);
   }
 
   Kernel& k_;

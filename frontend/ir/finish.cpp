@@ -50,6 +50,7 @@ bool is_closed_fold(const Graph& graph, NodeId id) {
 detail::Signature::Phase summarize(const Function& function, const Phase& phase) {
   const Graph& graph = function.graph;
   detail::Signature::Phase summary{formula_of(graph, graph[phase.index].operands[0]), {}};
+  summary.scans = !phase.running.empty();
   if (summary.extent.terms.empty())
     summary.given_extent = formula_over_inputs(function, graph[phase.index].operands[0]);
   for (const NodeId id : phase.folds) {
@@ -224,7 +225,7 @@ void finish(Function& function, const Graph& draft) {
   for_each_root(function, [&](NodeId& root) { root = copies[root]; });
   for (NodeId& fold : folds) fold = copies[fold];
   for (const auto& [binder, axis] : running) {
-    if (axis.store > 0)
+    if (!axis.is_of_phases())
       function.stores[axis.store].running.push_back(copies.running().at(copies[binder]));
   }
   form_phases(function, copies.running());

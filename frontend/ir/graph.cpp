@@ -8,6 +8,9 @@
 namespace vecc::ir {
 namespace {
 
+/// A fold's payload holds two flags, the size of its partial, and from here that of its scans.
+constexpr int scans_shift = 32;
+
 Node binder(Op op, std::uint64_t payload, std::initializer_list<Nodes> parts) {
   Node node{op, DType::boolean, false, payload, {}};
   for (const Nodes part : parts)
@@ -60,7 +63,7 @@ Node to_node(const Fold& fold) {
 }
 
 void add_scans(Node& fold, Nodes scans) {
-  fold.payload += scans.size() << 32;
+  fold.payload += scans.size() << scans_shift;
   fold.operands.insert(fold.operands.end(), scans.begin(), scans.end());
 }
 
@@ -78,8 +81,8 @@ Loop Graph::loop(NodeId id) const {
 Fold Graph::fold(NodeId id) const {
   const Node& node = nodes_[id];
   Nodes rest = Nodes(node.operands).subspan(1);
-  const std::size_t partials = static_cast<std::uint32_t>(node.payload) / 4;
-  const std::size_t totals = (rest.size() - (3 * partials) - (node.payload >> 32)) / 5;
+  const std::size_t partials = node.payload % (std::uint64_t{1} << scans_shift) / 4;
+  const std::size_t totals = (rest.size() - (3 * partials) - (node.payload >> scans_shift)) / 5;
   return {node.operands[0],     node.payload % 2 == 1,   take(rest, partials),
           take(rest, partials), take(rest, partials),    take(rest, totals),
           take(rest, totals),   take(rest, totals),      take(rest, totals),

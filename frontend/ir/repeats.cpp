@@ -100,11 +100,10 @@ void Repeats::consider(const Nest& nest, const Scheduled& shared_out, const Shar
 
 bool Repeats::deserves_temporary(const Nest& nest, const Element& element,
                                  const Scheduled& shared_out, const Sharing& sharing) {
-  // Phases that all read one scan, as in a search of running totals, are faster without carrying
-  // it.
+  // Items that all reduce one scan, as in a search of running totals, should not each carry it.
   if (const auto running = shared_out.running.find(nest.binder);
       running != shared_out.running.end() &&
-      (running->second.store > 0 || !sharing.may_be_shared(nest.binder)))
+      !(running->second.is_of_phases() && sharing.may_be_shared(nest.binder)))
     return false;
   // Any other use of a scan's element would run it from the start.
   const auto end = end_of(graph_, element.array.binder);

@@ -25,8 +25,11 @@ std::optional<NodeId> end_of(const Graph& graph, NodeId binder);
 bool only_ends_at(const Graph& graph, NodeId binder, const std::set<NodeId>& along);
 
 struct RunningAxis {
-  std::size_t store;  ///< 0 for the phases.
+  std::size_t store;
   NodeId index;
+
+  /// The store of the scalars stands for the phases.
+  [[nodiscard]] bool is_of_phases() const { return store == 0; }
 };
 
 /// The loops and folds that can run along with a store or phase, and where.

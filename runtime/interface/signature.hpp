@@ -90,6 +90,7 @@ struct Signature {
     /// Without an extent: its length, if that follows from integer inputs that are
     /// given as numbers. Those count on from the dimensions.
     Extent given_extent{};
+    bool scans = false;  ///< Some of the `running` values run along it.
   };
   struct FaultSite {
     std::string location;  ///< "file:line:column"

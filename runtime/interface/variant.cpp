@@ -106,6 +106,12 @@ bool walks_results(const Signature& signature, const Variant& variant) {
                              [&](const auto& output) { return output.core.size() > spread; });
 }
 
+bool is_stencil(const Signature& signature, const Variant& variant) {
+  return variant.schedule == Schedule::rows && variant.lanes == 1 && signature.phases.empty() &&
+         signature.running.empty() &&
+         std::ranges::any_of(signature.inputs(), &Signature::Operand::gathered);
+}
+
 bool carries(const Signature& signature, const Variant& variant) {
   return !signature.running.empty() && variant.role != Role::reduces;
 }

@@ -109,6 +109,8 @@ bool splits_with_its_row(const Signature& signature, int operand);
 std::vector<Signature::Phase> phases_of(const Signature& signature, const Variant& variant);
 /// Whether a team walks along an array result, and not just to one element of it.
 bool walks_results(const Signature& signature, const Variant& variant);
+/// Whether it writes elements that each have several loads in flight, which no lanes share.
+bool is_stencil(const Signature& signature, const Variant& variant);
 /// Whether the variant carries scans or loops.
 bool carries(const Signature& signature, const Variant& variant);
 /// Whether those run along one axis of several, so that the others need teams of their own.

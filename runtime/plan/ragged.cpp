@@ -67,22 +67,10 @@ class RaggedPlanner {
       longest_[size] = sizes[size].longest;
       teams_[size] = sizes[size].team;
     }
-    // The parts of a scan are counted from the row's length, so what it runs along can be no
-    // longer.
-    std::vector<Signature::Operand> walked(signature_.outputs().begin(),
-                                           signature_.outputs().end());
-    for (const Signature::Phase& phase : signature_.phases) {
-      if (!has_array_results(signature_) && !phase.extent.terms.empty())
-        walked.push_back({.name = {}, .core = {phase.extent}});
-    }
-    const auto outgrows_its_row = [&](const Signature::Operand& array) {
-      const std::optional<RaggedAxis> ragged = ragged_room(array, job_.dimensions);
-      return !array.core.empty() && (!ragged || ragged->scale != 1 || ragged->extra > 0);
-    };
     if (takes_one_thread(signature_, true)) {
       longest_.fill(INT64_MAX);
       teams_[0] = 1;
-    } else if (carries(signature_, {}) && std::ranges::any_of(walked, outgrows_its_row)) {
+    } else if (carries(signature_, {}) && scans_past_its_row()) {
       longest_[last_size - 1] = INT64_MAX;
     }
     longest_[last_size] = INT64_MAX;
@@ -92,6 +80,19 @@ class RaggedPlanner {
     stages_ = tuning_.gpu && schedule_ == Schedule::rows && can_stage(job_, job_.lead()) &&
               length_ / std::max<Count>(job_.ragged->rows, 1) <= longest_staged_mean;
     if (stages_) teams_[0] = 1;
+  }
+
+  /// The parts of a scan are counted from the row's length, so they would not cover more.
+  [[nodiscard]] bool scans_past_its_row() const {
+    const auto outgrows = [&](const std::vector<Extent>& core) {
+      const auto ragged = ragged_room({.name = {}, .core = core}, job_.dimensions);
+      return !core.empty() && (!ragged || ragged->scale != 1 || ragged->extra > 0);
+    };
+    const auto phase_outgrows = [&](const Signature::Phase& phase) {
+      return phase.scans && outgrows({phase.extent});
+    };
+    return std::ranges::any_of(signature_.outputs(), outgrows, &Signature::Operand::core) ||
+           std::ranges::any_of(signature_.phases, phase_outgrows);
   }
 
   /// The most rows that can be of this size.

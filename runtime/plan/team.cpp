@@ -240,10 +240,13 @@ void cut_into_rounds(Choice& choice, const Resources& resources) {
 }  // namespace
 
 std::int64_t row_length(const Job& job, const Variant& variant, const Resources& resources) {
-  // A length that only the kernel knows is taken to be worth the whole device.
   const ResultElements elements = result_elements(job, variant);
-  const std::int64_t guess = std::max<std::int64_t>(device_threads(resources.device), 1 << 20) /
-                             job.items() / std::max<std::int64_t>(elements.spread, 1) * 16;
+  // A length that only the kernel knows is taken to be worth the whole device.
+  std::int64_t guess = std::max<std::int64_t>(device_threads(resources.device), 1 << 20) /
+                       job.items() / std::max<std::int64_t>(elements.spread, 1) * 16;
+  // But beside a scan even an empty part has work to do.
+  if (carries(*job.signature, variant) && !job.dimensions.empty())
+    guess = std::min(guess, std::ranges::max(job.dimensions));
   std::int64_t longest = 0;
   for (const Signature::Phase& phase : phases_of(*job.signature, variant)) {
     longest = std::max(longest, job.in_one_range(job.length_of(phase).value_or(guess)));

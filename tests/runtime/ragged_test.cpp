@@ -134,6 +134,15 @@ TEST_P(Ragged, ReduceAScanOfAnyLength) {
   }
 }
 
+TEST_P(Ragged, ShareAScannedRowBesideAShortReduction) {
+  const Function f =
+      compile("fn f(x: i64[n], w: i64[k]) -> i64 = max(cumsum(x * w[0])) + sum(w * x[0]);")["f"];
+  const std::vector<Argument> arguments{integers(Exacts(100'000, 1)), integers({2, 3})};
+  const Options options{.device = device(), .offsets = integers({0, 100'000})};
+  EXPECT_THAT(f.explain(arguments, options).launches.back().work, HasSubstr("in parts"));
+  EXPECT_TRUE(near(values_of(call(f, arguments, options)[0]), {200'005}));
+}
+
 TEST_P(Ragged, LoopAndUseTemporaries) {
   const Module module = compile(R"(
     fn f(x: i64[n]) -> (i64, i64) {

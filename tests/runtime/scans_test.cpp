@@ -270,12 +270,15 @@ TEST_P(Scans, BesideAnEmptyOneTakeLinearTime) {
   EXPECT_EQ(values_of(call_poisoned(f, arguments, {.offsets = offsets})[0]), (Exacts{3, n - 3}));
 }
 
-TEST_P(Scans, BesideAReductionOfUnknownLengthTakeLittleMemory) {
+TEST_P(Scans, BesideAReductionOfUnknownLengthStaySmall) {
   const Function f = compile(R"(
     fn f(x: i64[n]) -> (i64[n, n], i64) =
         ([cumsum(x * x[i]) for i in 0..n], sum(x[j] for j in 0..x[0]));)")["f"];
   const std::array<Argument, 1> x{AnyArray::empty(DType::i64, {200})};
   EXPECT_LT(f.explain(x, {.device = device()}).scratch_bytes, 4 << 20);
+  const Function until =
+      compile("fn f(x: i64[n]) -> i64 = sum(x[i] for i in 0..argmax(cumsum(x)));")["f"];
+  EXPECT_EQ(until.explain(x, {.device = device()}).launches.at(0).grid, 1);
 }
 
 TEST_P(Scans, RunAlongEitherAxisOfAMatrix) {

@@ -1,6 +1,7 @@
 // Functions of rows, against plain loops in wider precision.
 
 #include <cmath>
+#include <numeric>
 
 #include "tests/runtime/rows.hpp"
 
@@ -91,6 +92,47 @@ TEST_P(Teams, ImageStencil) {
       if (at % w < w - 1) want.push_back(m[at + (2 * w)] - (3 * m[at + 1]));
     }
     EXPECT_TRUE(near(values_of(call_poisoned(edges, {image}, {})[0]), want)) << h;
+  }
+}
+
+TEST_P(Teams, VolumeStencil) {
+  const Function f = compile(R"(
+    fn f(m: i32[d, h, w]) -> i32[d - 1, h - 1, w] =
+        [[m[z + 1, y] - 3 * m[z, y + 1] for y in 0..h - 1] for z in 0..d - 1];)")["f"];
+  Random random(16);
+  for (const auto& [d, h, w] : {std::tuple(3, 1, 40), {2, 3, 5}, {4, 20, 33}, {30, 11, 301}}) {
+    const AnyArray volumes = random_array(random, DType::i32, {2, d, h, w}, -999, 999);
+    const Exacts m = values_of(volumes);
+    Exacts want;
+    for (int at = 0; at < std::ssize(m); ++at) {
+      if (at / (h * w) % d < d - 1 && at / w % h < h - 1)
+        want.push_back(m[at + (h * w)] - (3 * m[at + w]));
+    }
+    EXPECT_TRUE(near(values_of(call_poisoned(f, {volumes}, {})[0]), want)) << d;
+  }
+}
+
+TEST_P(Teams, RowsMeetOneRowOfWeights) {
+  const Function f =
+      compile("fn f(x: i32[n], w: i32[n]) -> (i32[n], i64) = (x * w - max(x), sum(x * w));")["f"];
+  Random random(17);
+  for (const auto& [rows, n] : {std::pair(300, 7), {70, 151}, {40, 1024}}) {
+    const AnyArray x = random_array(random, DType::i32, {rows, n}, -99, 99);
+    const AnyArray w = random_array(random, DType::i32, {n}, -99, 99);
+    const Exacts xs = values_of(x);
+    const Exacts ws = values_of(w);
+    std::array<Exacts, 2> want;
+    for (int row = 0; row < rows; ++row) {
+      const Row own = Row(xs).subspan(std::size_t{1} * row * n, n);
+      const Exact top = std::ranges::max(own);
+      for (int i = 0; i < n; ++i) want[0].push_back((own[i] * ws[i]) - top);
+      want[1].push_back(std::inner_product(own.begin(), own.end(), ws.begin(), Exact{0}));
+    }
+    const std::vector<Argument> arguments{x.copy_to(device()), w.copy_to(device())};
+    const std::vector<AnyArray> got = call_poisoned(f, arguments, {});
+    for (int i = 0; i < 2; ++i) EXPECT_TRUE(near(values_of(got[i]), want[i])) << n;
+    if (!device().is_gpu()) continue;
+    EXPECT_THAT(f.explain(arguments).variant, ::testing::HasSubstr("staged"));
   }
 }
 
