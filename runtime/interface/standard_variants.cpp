@@ -63,8 +63,8 @@ class Collector {
       return wide.operands[i].access != Access::wide ||
              (operand.core.size() == 1 && size_of(operand.type) * lanes == tuning_.vector_bytes);
     };
-    return wide.schedule == Schedule::rows && can_realign(signature_) &&
-           has_core_operands(signature_) &&
+    return wide.schedule == Schedule::rows && lanes > 1 && can_realign(signature_) &&
+           std::ranges::contains(wide.operands, Access::wide, &Variant::Operand::access) &&
            std::ranges::all_of(std::views::iota(0, static_cast<int>(wide.operands.size())), suits);
   }
 
@@ -75,7 +75,9 @@ class Collector {
         Variant wide = with_rows(schedule, Access::wide);
         wide.whole_groups = schedule == Schedule::columns;
         wide.realigns = realigns(wide);
-        if (!tuning_.gpu || widest_lanes(signature_, wide, tuning_) == 1) continue;
+        if (!tuning_.gpu ||
+            (widest_lanes(signature_, wide, tuning_) == 1 && !writes_planes(signature_, wide)))
+          continue;
         add(wide, true);
         wide.one_round = carries(signature_, wide) && !signature_.serial;
         add(wide, true);

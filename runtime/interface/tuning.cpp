@@ -119,6 +119,7 @@ int widest_lanes(const Signature& signature, const Variant& variant, const Tunin
   if (!tuning.gpu) {
     return std::min(tuning.vector_bytes / std::min(largest, 4), max_partial_elements);
   }
+  if (writes_planes(signature, variant)) return 1;
   // The lanes of a thread would all wait for its longest loop.
   if (signature.has_loops && !variant.spreads && !has_only_windows(signature, variant)) return 1;
   int most = affordable_copies(signature, tuning);
@@ -161,7 +162,11 @@ int best_groups(const Signature& signature, const Variant& variant, const Tuning
   } else if (carries(signature, variant)) {
     // While a part waits for others, its run is all that a thread has in flight.
     wanted = tuning.running_bytes * (variant.one_round ? 2 : 1);
-    bytes = running_element_bytes(signature, variant) * variant.lanes;
+    bytes = running_element_bytes(signature, variant);
+    // A phase keeps the scans' results beside their inputs.
+    for (const DType type : signature.running)
+      bytes += has_array_results(signature) ? 0 : size_of(type);
+    bytes *= variant.lanes;
     // A thread's lanes are steps of one run, each with its own copy of the body.
     if (variant.schedule == Schedule::rows)
       most = std::min(most, affordable_copies(signature, tuning) / variant.lanes);

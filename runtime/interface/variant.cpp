@@ -112,6 +112,13 @@ bool is_stencil(const Signature& signature, const Variant& variant) {
          std::ranges::any_of(signature.inputs(), &Signature::Operand::gathered);
 }
 
+bool writes_planes(const Signature& signature, const Variant& variant) {
+  return variant.schedule == Schedule::rows && !variant.spreads && signature.phases.empty() &&
+         signature.running.empty() &&
+         std::ranges::none_of(signature.outputs(),
+                              [](const auto& output) { return output.core.size() == 1; });
+}
+
 bool carries(const Signature& signature, const Variant& variant) {
   return !signature.running.empty() && variant.role != Role::reduces;
 }

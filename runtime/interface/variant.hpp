@@ -111,6 +111,8 @@ std::vector<Signature::Phase> phases_of(const Signature& signature, const Varian
 bool walks_results(const Signature& signature, const Variant& variant);
 /// Whether it writes elements that each have several loads in flight, which no lanes share.
 bool is_stencil(const Signature& signature, const Variant& variant);
+/// Whether all that its teams walk is results of several axes, where a GPU uses no lanes.
+bool writes_planes(const Signature& signature, const Variant& variant);
 /// Whether the variant carries scans or loops.
 bool carries(const Signature& signature, const Variant& variant);
 /// Whether those run along one axis of several, so that the others need teams of their own.

@@ -143,6 +143,19 @@ TEST_P(Ragged, ShareAScannedRowBesideAShortReduction) {
   EXPECT_TRUE(near(values_of(call(f, arguments, options)[0]), {200'005}));
 }
 
+TEST_P(Ragged, LoopAlongAnotherDimensionForEachRow) {
+  const Function f = compile(R"(
+    fn f(x: i32[n], w: i32[k]) -> (i32[n, k], i32[n]) =
+        ([{ let mut s = i32(n) - 1; for j in 0..k { s += 1; s } } for i in 0..n], x);)")["f"];
+  Exacts want;
+  for (const int length : {1, 2, 2}) {
+    for (int j = 0; j < 9; ++j) want.push_back(length + j);
+  }
+  const std::vector<Argument> arguments{array_of(DType::i32, {5, 6, 7}),
+                                        array_of(DType::i32, Exacts(9))};
+  EXPECT_TRUE(near(values_of(call(f, arguments, {.offsets = integers({0, 1, 1, 3})})[0]), want));
+}
+
 TEST_P(Ragged, LoopAndUseTemporaries) {
   const Module module = compile(R"(
     fn f(x: i64[n]) -> (i64, i64) {

@@ -84,7 +84,7 @@ TEST_P(Teams, ImageStencil) {
       "fn f(m: i32[h, w]) -> i32[h - 2, w - 1] = "
       "[[m[y + 2, x] - 3 * m[y, x + 1] for x in 0..w - 1] for y in 0..h - 2];")["f"];
   Random random(14);
-  for (const auto& [h, w] : {std::pair(2, 5), {3, 2}, {131, 257}, {4, 50'001}}) {
+  for (const auto& [h, w] : {std::pair(2, 5), {3, 2}, {131, 257}, {70, 256}, {4, 50'001}}) {
     const AnyArray image = random_array(random, DType::i32, {h, w}, -999, 999);
     const Exacts m = values_of(image);
     Exacts want;
