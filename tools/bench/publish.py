@@ -90,7 +90,7 @@ def draw(page: str) -> Figure:
     jobs: dict[str, list[float]] = {}
     for title, ratio in ratios_in(page, "jobs"):
         jobs.setdefault(title.rpartition(", ")[0], []).append(ratio)
-    panels = {"Calls": calls} | ({"Jobs: small, middling, large": jobs} if jobs else {})
+    panels = {"Calls": calls} | ({"Jobs, from small to large": jobs} if jobs else {})
     figure = Figure(figsize=(3 + 4 * len(panels), 6.5), layout="constrained")
     grid = figure.subplots(1, len(panels), squeeze=False)[0]
     for axes, (title, bars) in zip(grid, panels.items(), strict=True):
