@@ -31,8 +31,7 @@ Copier::Copier(Graph& graph, const Graph& draft, const RunningAxes& axes, Nodes 
 NodeId Copier::copy(NodeId id) {
   Node node = draft_[id];
   for (NodeId& operand : node.operands) operand = copies_[operand];
-  if (node.op == Op::fold && draft_.free_variables(id).empty())
-    add_scans(node, scans_under(node.operands));
+  if (draft_.is_closed_fold(id)) add_scans(node, scans_under(node.operands));
   return graph_.append(std::move(node));
 }
 

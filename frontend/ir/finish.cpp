@@ -43,10 +43,6 @@ void summarize_running(Function& function, std::span<const Running> carried) {
   }
 }
 
-bool is_closed_fold(const Graph& graph, NodeId id) {
-  return graph[id].op == Op::fold && graph.free_variables(id).empty();
-}
-
 detail::Signature::Phase summarize(const Function& function, const Phase& phase) {
   const Graph& graph = function.graph;
   detail::Signature::Phase summary{formula_of(graph, graph[phase.index].operands[0]), {}};
@@ -69,7 +65,7 @@ void form_phases(Function& function, const std::map<NodeId, Running>& running) {
     for (const NodeId operand : graph[id].operands) {
       passes_needed[id] = std::max(passes_needed[id], passes_needed[operand]);
     }
-    if (is_closed_fold(graph, id) && !running.contains(id))
+    if (graph.is_closed_fold(id) && !running.contains(id))
       groups[{++passes_needed[id], graph.fold(id).index}].push_back(id);
   }
   for (const auto& [key, folds] : groups) {
@@ -247,7 +243,7 @@ void finish(Function& function, const Graph& draft) {
     if (graph[id].type == DType::f64 && graph[id].op != Op::load) signature.wide_cost += cost;
     signature.uses_first_dimension |= graph[id].op == Op::dimension && graph[id].payload == 0;
     if (!is_binder(graph[id].op) || copies.running().contains(id)) continue;
-    signature.has_loops |= !is_closed_fold(graph, id);
+    signature.has_loops |= !graph.is_closed_fold(id);
     signature.loops_are_counted &= runs_through(graph, id);
   }
   const auto can_fault = [](const Store& store) { return store.fault.has_value(); };

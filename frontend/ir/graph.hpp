@@ -180,6 +180,10 @@ class Graph {
   /// counts as using what its extent uses.
   [[nodiscard]] Nodes free_variables(NodeId id) const;
   [[nodiscard]] bool uses(NodeId id, NodeId variable) const;
+  /// Whether it is a fold with one value for the whole item.
+  [[nodiscard]] bool is_closed_fold(NodeId id) const {
+    return (*this)[id].op == Op::fold && free_variables(id).empty();
+  }
 
   /// Whether 0 <= position < extent wherever the indices in `position` are in their ranges.
   [[nodiscard]] bool proves_within(NodeId position, NodeId extent) const;

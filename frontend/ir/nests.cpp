@@ -52,8 +52,7 @@ void visit_nests(Builder& builder, std::span<const Store> stores, Nodes spread,
   while (!pending.empty()) {
     auto [id, level, certain] = pending.back();
     pending.pop_back();
-    const Nodes free = graph.free_variables(id);
-    const auto is_free = [&](NodeId bound) { return std::ranges::binary_search(free, bound); };
+    const auto is_free = [&](NodeId bound) { return graph.uses(id, bound); };
     while (level != 0 && std::ranges::none_of(levels[level].bound, is_free))
       level = levels[level].outer;
     if (!seen.emplace(id, level).second) continue;

@@ -37,6 +37,17 @@ std::vector<std::set<NodeId>> own_prefixes(const Graph& graph, std::span<const S
   return prefixes;
 }
 
+/// Whether a scan or loop ends at an index of `along`, and otherwise uses only those of `beside`.
+bool runs_along(const Graph& graph, NodeId binder, const std::set<NodeId>& along, Nodes beside) {
+  const auto is_bound = [&](NodeId variable) {
+    return along.contains(variable) || std::ranges::contains(beside, variable);
+  };
+  const std::optional<NodeId> end = end_of(graph, binder);
+  return end && along.contains(*end) &&
+         std::ranges::all_of(graph.free_variables(binder), is_bound) &&
+         only_ends_at(graph, binder, along);
+}
+
 /// Not loops, since each phase would then have just one thread an item.
 RunningAxes scans_along_phases(const Graph& graph, const Store& scalars,
                                const IsLoaded& is_loaded) {
@@ -49,16 +60,12 @@ RunningAxes scans_along_phases(const Graph& graph, const Store& scalars,
   RunningAxes running;
   std::map<NodeId, NodeId> axis_of;  // For the index of a phase, or of what runs along it.
   std::set<NodeId> along;
-  const auto is_along = [&](NodeId variable) { return along.contains(variable); };
   for (const NodeId fold : folds | std::views::reverse) {
     const NodeId index = graph[fold].operands[0];
-    const Nodes free = graph.free_variables(fold);
-    const std::optional<NodeId> end = end_of(graph, fold);
-    if (free.empty() && is_array_axis(graph, index)) {
+    if (graph.is_closed_fold(fold) && is_array_axis(graph, index)) {
       axis_of[index] = index;
-    } else if (end && is_along(*end) && std::ranges::all_of(free, is_along) &&
-               only_ends_at(graph, fold, along)) {
-      running[fold] = {0, axis_of[index] = axis_of[*end]};
+    } else if (runs_along(graph, fold, along, {})) {
+      running[fold] = {0, axis_of[index] = axis_of[*end_of(graph, fold)]};
     } else {
       continue;
     }
@@ -107,12 +114,7 @@ RunningAxes find_running(const Graph& graph, std::span<const Store> stores,
     for (const NodeId binder : prefixes[store] | std::views::reverse) {
       const NodeId end = *end_of(graph, binder);
       if (!axis && std::ranges::contains(indices, end)) along = {end};
-      const auto is_bound = [&](NodeId variable) {
-        return along.contains(variable) || std::ranges::contains(indices, variable);
-      };
-      if (!along.contains(end) || !std::ranges::all_of(graph.free_variables(binder), is_bound) ||
-          !only_ends_at(graph, binder, along))
-        continue;
+      if (!runs_along(graph, binder, along, indices)) continue;
       axis = axis.value_or(end);
       running[binder] = {store, *axis};
       along.insert(graph[binder].operands[0]);

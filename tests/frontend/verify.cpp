@@ -89,7 +89,7 @@ void verify(const ir::Function& function) {
     const auto carries_it = [&](const auto& pass) {
       return std::ranges::contains(pass.running, id, &ir::Running::binder);
     };
-    const bool is_phase = graph[id].op == Op::fold && graph.free_variables(id).empty();
+    const bool is_phase = graph.is_closed_fold(id);
     const bool is_running = std::ranges::any_of(function.stores, carries_it) ||
                             std::ranges::any_of(function.phases, carries_it);
     for (const NodeId variable : graph.bound_variables(id)) {

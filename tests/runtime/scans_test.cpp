@@ -20,6 +20,11 @@ class Scans : public OnRows {
     }
   }
 
+  static std::int64_t temporary_bytes(const Function& function, DType type, std::int64_t length) {
+    const Argument row = AnyArray::empty(type, {length});
+    return function.explain({&row, 1}, {.device = device()}).temporary_bytes;
+  }
+
   static Exacts run(const Function& function, const AnyArray& x) {
     return values_of(call_poisoned(function, {x.copy_to(device())}, {})[0]);
   }
@@ -87,10 +92,7 @@ TEST_P(Scans, FollowReductionsAndEachOtherInOnePass) {
         let walk = cumsum(x - max(x) // 2);
         (scan(max, -1000000, walk) - walk, cumsum(x) % 2 == 0, sum(x))
     })")["f"];
-  EXPECT_EQ(
-      f.explain(std::array<Argument, 1>{AnyArray::empty(DType::i64, {5000})}, {.device = device()})
-          .temporary_bytes,
-      0);
+  EXPECT_EQ(temporary_bytes(f, DType::i64, 5000), 0);
   check_briefly({f, DType::i64,
                  [](Row row, auto& want) {
                    const Exact half = row.empty() ? 0 : std::floor(std::ranges::max(row) / 2);
@@ -113,10 +115,7 @@ TEST_P(Scans, AreReducedWithoutATemporary) {
         let fall = scan(max, -inf, x) - x;
         (max(fall), argmax(fall), mean(fall))
     })")["f"];
-  EXPECT_EQ(
-      f.explain(std::array<Argument, 1>{AnyArray::empty(DType::f32, {5000})}, {.device = device()})
-          .temporary_bytes,
-      0);
+  EXPECT_EQ(temporary_bytes(f, DType::f32, 5000), 0);
   check_shapes({f, DType::f32,
                 [](Row row, auto& want) {
                   Exact peak = -INFINITY;
@@ -177,10 +176,9 @@ TEST_P(Scans, CanBeIndexedAndReducedAgain) {
          [c[i] - (if i >= 5 { c[i - 5] } else { 0 }) for i in 0..n],
          [backwards[n - 1 - i] for i in 0..n])
     })")["f"];
-  const Explanation plan =
-      f.explain(std::array<Argument, 1>{AnyArray::empty(DType::f64, {5000})}, {.device = device()});
-  EXPECT_GE(plan.temporary_bytes, 2 * 5000 * 8);
-  EXPECT_LE(plan.temporary_bytes, 4 * 5000 * 8);
+  const std::int64_t bytes = temporary_bytes(f, DType::f64, 5000);
+  EXPECT_GE(bytes, 2 * 5000 * 8);
+  EXPECT_LE(bytes, 4 * 5000 * 8);
   check_briefly({f, DType::f64,
                  [](Row row, auto& want) {
                    Exact peak = 0;
