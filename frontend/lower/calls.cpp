@@ -197,7 +197,7 @@ Value Evaluator::in_frame(const Item& item, std::vector<DType> types,
   Frame* const caller = std::exchange(frame_, &frame);
   const Span location = context_.location;
   const bool was_fast = builder_.fast;
-  if (!item.is_prelude) builder_.fast = item.is_fast;
+  builder_.fast = item.is_fast || (item.is_prelude && was_fast);
   Value result;
   context_.raise(context_.in_region(Builder::always, [&] { result = body(); }));
   builder_.fast = was_fast;

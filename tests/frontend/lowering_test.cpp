@@ -35,6 +35,14 @@ TEST(Lowering, MarksOnlyTheArithmeticOfFastFunctions) {
   EXPECT_TRUE(function.graph[function.stores[0].values[0]].fast);
 }
 
+TEST(Lowering, MergesAVarianceWithoutAnExactDivision) {
+  const ir::Function function = lower("fn f(x: f64[n]) -> f64 = var(x);");
+  const auto is_exact_division = [](const ir::Node& node) {
+    return node.op == Op::divide && !node.fast;
+  };
+  EXPECT_EQ(count_nodes(function, is_exact_division), 1);  // By the count, at the end.
+}
+
 TEST(Lowering, FusesADotProductAndWidensItsTotal) {
   const ir::Function function = lower("fn f(x: f32[n], y: f32[n]) -> f32 = sum(x * y);");
   const ir::Fold fold = function.graph.fold(function.phases.at(0).folds.at(0));
