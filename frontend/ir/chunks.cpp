@@ -22,6 +22,8 @@ struct Draft {
     function.signature.name = model.name;
     function.signature.types = model.types;
     function.signature.fault_sites = model.fault_sites;
+    // Its dimensions are not the model's.
+    for (Signature::FaultSite& site : function.signature.fault_sites) site.dimension = -1;
     function.stores.emplace_back();
   }
 

@@ -24,6 +24,10 @@ void RangeProver::assume(NodeId condition, bool holds) {
   }
 }
 
+void RangeProver::assume_at_least(NodeId value, std::int64_t bound) {
+  facts_.push_back(exact_form(value).minus({bound}));
+}
+
 void RangeProver::assume_comparison(const Node& comparison, bool holds) {
   if (!is_integer(graph_[comparison.operands[0]].type)) return;
   const Linear left = exact_form(comparison.operands[0]);
@@ -119,6 +123,37 @@ Linear RangeProver::exact_form(NodeId id) {
   return is_trivial || magnitude(form) < 0x1p62 ? form : linear_term(id);
 }
 
+// For a float or what becomes one. NaN counts, as it spreads and then converts to 0.
+bool RangeProver::is_never_negative(NodeId id) {
+  const Node& node = graph_[id];
+  if (!has_fuel()) return false;
+  if (!is_float(node.type)) return !is_signed_integer(node.type) || proves(exact_form(id));
+  const auto operand = [&](std::size_t i) { return is_never_negative(node.operands[i]); };
+  switch (node.op) {
+    case Op::constant:
+      return to_double(node.type, node.payload) >= 0;
+    case Op::abs:
+    case Op::sqrt:
+      return true;
+    case Op::cast:
+    case Op::floor:
+    case Op::ceil:
+    case Op::trunc:
+    case Op::rint:
+      return operand(0);
+    case Op::max:
+      return operand(1) || operand(0);
+    case Op::min:
+    case Op::add:
+    case Op::multiply:
+      return operand(0) && operand(1);
+    case Op::select:
+      return operand(1) && operand(2);
+    default:
+      return false;
+  }
+}
+
 std::vector<Linear> RangeProver::facts_about(NodeId id) {
   const Node& node = graph_[id];
   const Linear self = linear_term(id);
@@ -138,6 +173,9 @@ std::vector<Linear> RangeProver::facts_about(NodeId id) {
     }
   } else if (node.op == Op::cast && converts_losslessly(graph_[node.operands[0]].type, node.type)) {
     between(operand(0), self, operand(0));
+  } else if (node.op == Op::cast && is_float(graph_[node.operands[0]].type) &&
+             is_never_negative(node.operands[0])) {
+    facts.push_back(self);
   } else if (node.op == Op::bit_and && proves(operand(1))) {
     between({}, self, operand(1));
   } else if (node.op == Op::remainder && proves(operand(1).minus({1}))) {

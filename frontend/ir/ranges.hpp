@@ -15,6 +15,7 @@ class RangeProver {
 
   /// Takes the bool `condition` to have the value `holds`.
   void assume(NodeId condition, bool holds = true);
+  void assume_at_least(NodeId value, std::int64_t bound);
 
   bool proves_within(NodeId position, NodeId extent);
   bool proves_at_least(NodeId value, std::int64_t bound);
@@ -32,6 +33,7 @@ class RangeProver {
   double magnitude(NodeId id);
   double magnitude(const Linear& form);
   Linear exact_form(NodeId id);
+  bool is_never_negative(NodeId id);
   std::vector<Linear> facts_about(NodeId id);
   bool proves_by_cases(const Linear& goal, NodeId id);
   bool proves(const Linear& goal);

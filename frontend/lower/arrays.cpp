@@ -222,7 +222,7 @@ NodeId check_position(Context& context, NodeId position, NodeId extent) {
   }
   context.raise_if(misses,
                    "index {} is out of range" + (bounds.contains('?') ? "" : " for " + bounds),
-                   offender);
+                   offender, context.safe_length(position, extent));
   return position;
 }
 

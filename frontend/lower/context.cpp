@@ -33,15 +33,18 @@ void Context::raise(const ir::Fault& fault) {
   if (can_fault(fault)) flow.fault = first_of(flow.fault, only_if(flow.reached, fault));
 }
 
-void Context::raise_if(NodeId condition, const std::string& message, NodeId value) {
+void Context::raise_if(NodeId condition, const std::string& message, NodeId value,
+                       SafeLength safe) {
   if (builder.both(flow.reached, condition) == ir::Builder::never ||
       builder.both(flow.entered, condition) == ir::Builder::never) {
     return;
   }
   const auto [site, is_new] =
-      site_numbers_.try_emplace({location.data(), message}, fault_sites.size() + 1);
-  if (is_new)
-    fault_sites.push_back({source_.location(location), message, builder[value].type == DType::u64});
+      site_numbers_.try_emplace({location.data(), message, safe}, fault_sites.size() + 1);
+  if (is_new) {
+    fault_sites.push_back({source_.location(location), message, builder[value].type == DType::u64,
+                           safe.length, safe.dimension});
+  }
   raise(only_if(condition,
                 {builder.constant(DType::i32, site->second), builder.cast(DType::i64, value)}));
 }
@@ -75,6 +78,20 @@ bool Context::is_within_here(NodeId position, NodeId extent) {
 
 bool Context::is_at_least_here(NodeId value, std::int64_t bound) {
   return prove(true, [&](ir::RangeProver& prover) { return prover.proves_at_least(value, bound); });
+}
+
+SafeLength Context::safe_length(NodeId position, NodeId extent) {
+  SafeLength safe;
+  if (builder[extent].op != ir::Op::dimension) return safe;
+  for (const int length : {16, 4, 3, 2, 1}) {
+    const bool suffices = prove(true, [&](ir::RangeProver& prover) {
+      prover.assume_at_least(extent, length);
+      return prover.proves_within(position, extent);
+    });
+    if (!suffices) break;
+    safe = {static_cast<int>(builder[extent].payload), length};
+  }
+  return safe;
 }
 
 }  // namespace vecc::frontend

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -20,6 +21,13 @@ struct Flow {
   NodeId entered = ir::Builder::always;  ///< The program gets to the region.
   NodeId reached = ir::Builder::always;  ///< From the region's start, it gets here.
   ir::Fault fault = no_fault;            ///< The region's first so far.
+};
+
+/// A dimension, and a length of it that rules a fault out.
+struct SafeLength {
+  int dimension = -1;  ///< If there is none.
+  std::int64_t length = 0;
+  friend auto operator<=>(const SafeLength&, const SafeLength&) = default;
 };
 
 /// What all the parts of lowering one function share.
@@ -47,7 +55,7 @@ class Context {
   ir::Fault only_if(NodeId condition, const ir::Fault& fault);
   void raise(const ir::Fault& fault);
   /// `message` has "{}" for the integer `value`.
-  void raise_if(NodeId condition, const std::string& message, NodeId value);
+  void raise_if(NodeId condition, const std::string& message, NodeId value, SafeLength safe = {});
 
   /// Runs `body` as a region that is entered from here if `condition` holds. Returns its fault.
   template <class Body>
@@ -63,13 +71,15 @@ class Context {
   /// The same, given the conditions on the way here.
   bool is_within_here(NodeId position, NodeId extent);
   bool is_at_least_here(NodeId value, std::int64_t bound);
+  /// For a position that is only outside if the array is very short, as a clamped one is.
+  SafeLength safe_length(NodeId position, NodeId extent);
 
  private:
   template <class Goal>
   bool prove(bool uses_path, const Goal& goal);
 
   const Source& source_;
-  std::map<std::pair<const char*, std::string>, std::size_t> site_numbers_;
+  std::map<std::tuple<const char*, std::string, SafeLength>, std::size_t> site_numbers_;
   int operations_ = 0;
 };
 

@@ -90,7 +90,7 @@ Explanation explain(const Prepared& prepared, Device device) {
   explanation.function = instance_name(signature.name, signature.types);
   explanation.device = device.name();
   const auto& ragged = prepared.bound.job.ragged;
-  explanation.may_fault = !signature.fault_sites.empty() || ragged;
+  explanation.may_fault = prepared.bound.job.may_fault();
   if (ragged) explanation.bytes_moved = (ragged->rows + 1) * ragged->offset_bytes;
   const Program& program = *prepared.program;
   program.steps.runs.empty() ? add_whole(explanation, program.whole, prepared.has_steps)

@@ -95,8 +95,9 @@ Executable FunctionState::Loaded::prepare(const Job& job, Backend& backend) {
   const Resources resources{backend.properties, backend.tuning,
                             instance->offered(backend.properties),
                             [&](const Variant& variant) { return kernel(variant)->max_threads; }};
-  Executable executable(instance->signature(),
-                        register_faults(instance->signature(), job.ragged.has_value()));
+  Executable executable(
+      instance->signature(),
+      job.may_fault() ? register_faults(instance->signature(), job.ragged.has_value()) : 0);
   executable.plan = make_plan(job, resources);
   for (const Launch& launch : executable.plan.launches) {
     executable.kernels.push_back(kernel(launch.variant));

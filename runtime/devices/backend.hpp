@@ -66,7 +66,7 @@ struct Executable {
 
   const Signature& signature;
   ParameterLayout layout;
-  std::uint64_t fault_tag;  ///< 0 if the function cannot fault.
+  std::uint64_t fault_tag;  ///< 0 if the call cannot fault.
   Plan plan;
   std::vector<std::shared_ptr<Kernel>> kernels;  ///< One for each launch.
 };

@@ -28,7 +28,6 @@ Registry& registry() {
 }  // namespace
 
 std::uint64_t register_faults(const Signature& signature, bool ragged) {
-  if (signature.fault_sites.empty() && !ragged) return 0;
   Messages messages;
   for (const Signature::FaultSite& site : signature.fault_sites) {
     messages.emplace_back(formatted("{}: in '{}': {}", site.location, signature.name, site.message),

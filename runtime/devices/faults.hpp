@@ -10,8 +10,8 @@
 
 namespace vecc::detail {
 
-/// The tag for the function's kernels to report under, or 0 if they cannot fault. It stays valid
-/// after the module has gone, since a stream may be synchronised later than that.
+/// The tag for the function's kernels to report under. It stays valid after the module has gone,
+/// since a stream may be synchronised later than that.
 std::uint64_t register_faults(const Signature& signature, bool ragged);
 
 Error fault_error(const FaultRecord& record);

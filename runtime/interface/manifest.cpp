@@ -23,7 +23,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature::Operand, name, type, 
                                                 cut_axis)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature::Phase, extent, state, ordered,
                                                 given_extent, scans)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature::FaultSite, location, message, value_is_unsigned)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature::FaultSite, location, message,
+                                                value_is_unsigned, safe_length, dimension)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature, name, types, dimensions, operands,
                                                 input_count, phases, element_phases, element_axes,
                                                 fault_sites, cost, wide_cost, has_loops,
@@ -70,6 +71,8 @@ void check_dimensions(const Signature& signature) {
   };
   for (const Signature::Operand& operand : signature.operands)
     std::ranges::for_each(operand.core, check);
+  for (const Signature::FaultSite& site : signature.fault_sites)
+    require(site.dimension < std::ssize(signature.dimensions), "dimension");
 }
 
 void check(const Prototype& prototype) {

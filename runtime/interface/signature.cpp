@@ -164,6 +164,12 @@ std::uint64_t sizing_inputs(const Signature& signature) {
   return inputs;
 }
 
+bool may_fault(const Signature& signature, std::span<const std::int64_t> dimensions) {
+  return std::ranges::any_of(signature.fault_sites, [&](const Signature::FaultSite& site) {
+    return site.dimension < 0 || dimensions[site.dimension] < site.safe_length;
+  });
+}
+
 bool has_known_phases(const Signature& signature) {
   return std::ranges::none_of(
       signature.phases, [](const Signature::Phase& phase) { return phase.extent.terms.empty(); });

@@ -96,6 +96,9 @@ struct Signature {
     std::string location;  ///< "file:line:column"
     std::string message;   ///< With "{}" where the offending value goes.
     bool value_is_unsigned = false;
+    /// A length from which it cannot happen, if the compiler found one, and of which dimension.
+    std::int64_t safe_length = 0;
+    int dimension = -1;
   };
 
   std::string name;
@@ -159,6 +162,8 @@ double rounds_of(const Signature& signature, std::span<const std::int64_t> dimen
                  std::int64_t if_unknown);
 /// A bit for each input whose value, if it is a number, decides how a call is planned.
 std::uint64_t sizing_inputs(const Signature& signature);
+/// Whether a call of these dimensions can fault, other than by its offsets.
+bool may_fault(const Signature& signature, std::span<const std::int64_t> dimensions);
 /// Whether the dimensions tell the length of every phase.
 bool has_known_phases(const Signature& signature);
 /// Whether the dimensions tell how much work an item is.

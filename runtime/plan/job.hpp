@@ -74,6 +74,9 @@ struct Job {
   [[nodiscard]] bool shifts_outputs() const {
     return ragged && ragged->covered >= 0 && ragged->covered != dimensions[0];
   }
+  [[nodiscard]] bool may_fault() const {
+    return ragged || detail::may_fault(*signature, dimensions);
+  }
   [[nodiscard]] int rank() const { return static_cast<int>(axes.size()); }
   [[nodiscard]] std::int64_t items() const;
   /// How much of a pass is in one range.

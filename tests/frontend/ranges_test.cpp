@@ -38,6 +38,7 @@ TEST(Ranges, ProveCommonAccessesSafe) {
            "if k >= 0 and k < n { x[k] } else { 0 }",
            "table[255] + table[byte] + table[k & 0xff] + table[k % 100] + table[byte >> 1]",
            "k // 3 + k % -7 + where(k != 0, 5 // k, 0) + k ** byte",
+           "table[min(i64(clamp(f32(k), 0, 1) * n + sqrt(f32(k))), 255)]",
        }) {
     EXPECT_FALSE(can_fault(body)) << body;
   }
@@ -50,6 +51,8 @@ TEST(Ranges, KeepChecksThatCanFail) {
            "table[byte + 1]",
            "table[abs(k) & -2]",
            "table[min(abs(k), 9)]",
+           "table[min(i64(clamp(f32(k), 0, 1) * (n - 1)), 255)]",
+           "table[min(i64(abs(f32(k)) - 1), 255)]",
            "sum(x[i + 1] for i in 0..n)",
            "sum(y[i] for i in 0..n)",
            "sum(x[2 * i + 1] for i in 0..(n + 1) // 2)",
@@ -57,6 +60,21 @@ TEST(Ranges, KeepChecksThatCanFail) {
        }) {
     EXPECT_TRUE(can_fault(body)) << body;
   }
+}
+
+TEST(Ranges, FindTheLengthFromWhichAnAccessIsSafe) {
+  const auto may_fault = [](const char* position, std::int64_t length) {
+    const ir::Function function =
+        lower(formatted("fn f(x: f32[n], k: i64) -> f32 = x[{}];", position));
+    return detail::may_fault(function.signature, std::array{length});
+  };
+  for (const auto& [position, least] :
+       {std::pair("0", 1), {"n - 1", 1}, {"2", 3}, {"clamp(k, 0, n - 2)", 2}}) {
+    EXPECT_TRUE(may_fault(position, least - 1)) << position;
+    EXPECT_FALSE(may_fault(position, least)) << position;
+  }
+  for (const char* position : {"k", "n", "min(k, n - 1)", "999"})
+    EXPECT_TRUE(may_fault(position, 999)) << position;
 }
 
 // Random positions over a dimension, an index and an argument, tried on every small value.
@@ -112,6 +130,11 @@ class RandomPosition {
     if (op == Op::cast)
       return b_.cast(DType::i64, b_.cast(all_dtypes[random_() % all_dtypes.size()], first));
     const NodeId second = expression(depth - 1);
+    const bool suits_floats =
+        op != Op::bit_and && op != Op::shift_right && op != Op::remainder && op != Op::select;
+    if (suits_floats && random_() % 4 == 0)
+      return b_.cast(DType::i64,
+                     b_.apply(op, {b_.cast(DType::f32, first), b_.cast(DType::f32, second)}));
     return op == Op::select ? b_.select(condition(depth - 1), first, second)
                             : b_.apply(op, {first, second});
   }

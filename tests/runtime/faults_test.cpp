@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "tests/runtime/samples.hpp"
 #include "tests/runtime/targets.hpp"
 
@@ -78,6 +80,18 @@ TEST_P(Faults, CostNothingWhereTheCompilerRulesThemOut) {
   const std::vector<Argument> arguments{1, 2};
   EXPECT_TRUE(module["ratio"].explain(arguments, {.device = device()}).may_fault);
   EXPECT_FALSE(module["safe"].explain({arguments.data(), 1}, {.device = device()}).may_fault);
+}
+
+TEST_P(Faults, OfAClampedIndexAreRuledOutByTheLength) {
+  const Function f = compile(R"(
+    fn f(x: f32, table: f32[n]) -> f32 = table[min(i64(max(x, 0)), n - 2) + 1];)")["f"];
+  const AnyArray x = array_of(DType::f32, {-5, NAN, 1.5, 1e30L});
+  const std::vector<Argument> enough{x, array_of(DType::f32, {10, 20, 30, 40})};
+  EXPECT_FALSE(f.explain(enough, {.device = device()}).may_fault);
+  EXPECT_TRUE(near(values_of(call(f, enough)[0]), {20, 20, 30, 40}));
+  const std::vector<Argument> none{x, AnyArray::empty(DType::f32, {0})};
+  EXPECT_TRUE(f.explain(none, {.device = device()}).may_fault);
+  EXPECT_THAT(error_of([&] { call(f, none); }), HasSubstr("index -1 is out of range"));
 }
 
 VECC_ON_EVERY_TARGET(Faults);
