@@ -279,8 +279,8 @@ void store_in_lines(Scope& scope, const ir::Store& store, Nodes indices, const R
   });
 }
 
-void store_in_bands(Scope& scope, const ir::Store& store, Nodes indices, Value first_line,
-                    Value end_line, const RowShare& share) {
+void store_in_bands(Scope& scope, const ir::Store& store, Nodes indices, const Bands& bands,
+                    const RowShare& share) {
   Kernel& k = scope.k;
   const int band = k.variant.groups;
   const std::vector<NodeId> roots = roots_of(k.graph, store);
@@ -293,11 +293,11 @@ void store_in_bands(Scope& scope, const ir::Store& store, Nodes indices, Value f
     column.bind(indices.back(), {(position % width).resized(64)});
     Value bands_before = position / width;
     if (indices.size() > 2) {
-      const Value bands = divide_up(end_line - first_line, k.i64(band)).resized(bits);
-      bind_element(column, indices.first(indices.size() - 2), bands_before / bands);
-      bands_before = bands_before % bands;
+      const Value in_plane = bands.count.resized(bits);
+      bind_element(column, indices.first(indices.size() - 2), bands_before / in_plane);
+      bands_before = bands_before % in_plane;
     }
-    const Value first = first_line + (bands_before.resized(64) * band);
+    const Value first = bands.first_line + (bands_before.resized(64) * band);
     const auto element = [&](Value line) {
       Scope own = column.inner();
       own.bind(line_index, {line});
@@ -314,12 +314,12 @@ void store_in_bands(Scope& scope, const ir::Store& store, Nodes indices, Value f
     };
     const auto cut_short = [&] {
       k.keep_next_loop_rolled();
-      return k.for_range(first, end_line, k.i64(1), {}, [&](Value line, const Values&) {
+      return k.for_range(first, bands.end_line, k.i64(1), {}, [&](Value line, const Values&) {
         element(line).emit(store);
         return Values{};
       });
     };
-    return k.choose(first + band <= end_line, whole, cut_short);
+    return k.choose(first + band <= bands.end_line, whole, cut_short);
   };
   k.keep_next_loop_rolled();
   k.for_range(share.begin, share.end, share.step, {}, column_at);

@@ -31,10 +31,16 @@ void store_share(Scope& scope, const ir::Store& store, Nodes indices, const RowS
 /// The same for a CPU's share of several axes, which is adjacent elements. Lanes run along the
 /// last.
 void store_in_lines(Scope& scope, const ir::Store& store, Nodes indices, const RowShare& share);
-/// For a GPU's stencil. The lines from `first_line` to `end_line` of each plane form bands, of one
-/// line for each of the variant's groups, and the share counts the columns of those. A thread takes
-/// a whole column, whose elements have loads in common.
-void store_in_bands(Scope& scope, const ir::Store& store, Nodes indices, Value first_line,
-                    Value end_line, const RowShare& share);
+
+/// Some lines of each plane, cut into bands of one line for each of the variant's groups.
+struct Bands {
+  Value first_line;
+  Value end_line;
+  Value count;
+};
+/// For a GPU's stencil. The share counts the columns of the bands. A thread takes a whole column,
+/// whose elements have loads in common.
+void store_in_bands(Scope& scope, const ir::Store& store, Nodes indices, const Bands& bands,
+                    const RowShare& share);
 
 }  // namespace vecc::codegen

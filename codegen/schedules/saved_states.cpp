@@ -49,8 +49,9 @@ Values SavedStates::load(Value slot) const {
 
 Value SavedStates::is_last_to_arrive(Value ticket, Value arrivals) const {
   Kernel& k = k_;
-  // The barriers extend the ticket's ordering to the rest of the block.
-  k.barrier();
+  // The barriers extend the ticket's ordering to the rest of the block. A lone team's state is
+  // saved by the thread that takes the ticket.
+  k.when(place_.seat.slots > 1, [&] { k.barrier(); });
   const Value is_last = k.update_if(equal(k.thread(), 0), {k.boolean(false)}, [&] {
     const Value counter = k.address(k.word(Word::tickets)) +
                           (((place_.item_block * place_.all_parts) + (ticket + place_.first_part)) *
@@ -102,12 +103,12 @@ Values SavedStates::merge_run(Value first_slot, Value count) const {
         for (int i = 0; i < in_flight; ++i)
           saved.push_back(load(smaller(first + (step * i), end - 1)));
         for (int i = 0; i < in_flight; ++i) {
-          total =
-              folds_.merged(scope_, total, select(first + (step * i) < end, saved[i], identity_));
+          total = k_.update_if(i == 0 ? k_.boolean(true) : first + (step * i) < end, total,
+                               [&] { return folds_.merged(scope_, total, saved[i]); });
         }
         return total;
       });
-  return merge_team(scope_, folds_, seat, totals);
+  return merge_into_first(scope_, folds_, seat, smaller(count, seat.team), totals);
 }
 
 Values SavedStates::merge_in_cluster(const Values& own, bool is_last_phase) const {

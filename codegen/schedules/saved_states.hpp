@@ -40,6 +40,7 @@ class SavedStates {
 
   /// Saves this part's state. Of each run of parts, the block that finishes last merges the run and
   /// goes on in the same way with that. Returns the totals, then whether this block has them.
+  /// If there are several parts, only the team's first member does.
   [[nodiscard]] Values merge_parts(const Values& own) const;
   /// Gives every block of a cluster the totals, through shared memory. After the last phase it
   /// arrives at a barrier, for which the block must wait before it ends: others may still be

@@ -119,9 +119,10 @@ class TeamWork {
     const Value length = scope.value(k.graph[phase.index].operands[0]);
     const SavedStates saved(scope, folds, place_, first_state,
                             spread(scope.values(folds.identity), place_.item_lanes));
+    const bool is_last_pass = number + 1 == phases_.size() && !walks_results_;
     const auto own_part = [&] {
       return phase.running.empty()
-                 ? fold_part(scope, folds, phase.index, length)
+                 ? fold_part(scope, folds, phase.index, length, is_last_pass)
                  : fold_running(scope, phase, place_, running_range(length), running_values_);
     };
     const auto with = [](Values totals, Value goes_on) {
@@ -132,7 +133,6 @@ class TeamWork {
       return with(saved.merge_in_cluster(own_part(), number + 1 == phases_.size()),
                   k.boolean(true));
 
-    const bool is_last_pass = number + 1 == phases_.size() && !walks_results_;
     const Value finished = k.variant.splits && (!is_last_pass || k.variant.ranges)
                                ? k.word(Word::stage).resized(32) > number
                                : k.boolean(false);
@@ -225,14 +225,15 @@ class TeamWork {
     const bool cuts_lines = walked.size() == 2;
     const Values lines =
         cuts_lines ? range : Values{k_.i64(0), element_count(scope, walked.last(2).first(1))};
-    const Value columns = divide_up(lines[1] - lines[0], k_.i64(k_.variant.groups)) *
-                          element_count(scope, walked.last(1));
+    const Bands bands{lines[0], lines[1],
+                      divide_up(lines[1] - lines[0], k_.i64(k_.variant.groups))};
+    const Value columns = bands.count * element_count(scope, walked.last(1));
     const RowShare share =
         cuts_lines
             ? share_in({k_.i64(0), k_.i64(1)}, columns, 1, 1, false)
             : share_in(range, columns * element_count(scope, walked.subspan(1, walked.size() - 3)),
                        1, 1, false);
-    store_in_bands(scope, store, walked, lines[0], lines[1], share);
+    store_in_bands(scope, store, walked, bands, share);
   }
 
   RowShare share_in(Values range, Value inner, int lanes, int per_round, bool ordered) {
@@ -284,7 +285,8 @@ class TeamWork {
     share.takes_tail = equal(member, 0);
   }
 
-  Values fold_part(const Scope& outer, const Folds& folds, NodeId index, Value length) {
+  Values fold_part(const Scope& outer, const Folds& folds, NodeId index, Value length,
+                   bool is_last_pass) {
     Scope scope = outer.inner();
     const int row_lanes = along_rows_ ? k_.variant.lanes : 1;
     const bool lanes_fold_apart = along_rows_ && !k_.machine.is_gpu() && !folds.ordered;
@@ -292,7 +294,8 @@ class TeamWork {
         fold_share(scope, folds, index, share_of(length, k_.i64(1), row_lanes, folds.ordered),
                    lanes_fold_apart ? row_lanes : place_.item_lanes);
     if (lanes_fold_apart) totals = merge_lanes(scope, folds, totals);
-    return merge_team(scope, folds, seat_, totals);
+    return is_last_pass ? merge_into_first(scope, folds, seat_, seat_.team, totals)
+                        : merge_team(scope, folds, seat_, totals);
   }
 
   void write_scalars(Scope& scope) {
@@ -345,8 +348,7 @@ class TeamWork {
       if (walked.empty()) return k.when(leads & writes_once(), [&] { scope.inner().emit(store); });
       // Threads side by side must still fill cache lines.
       const Value has_bands =
-          walked.size() > 1 && is_stencil(k.signature, k.variant) && k.machine.is_gpu() &&
-                  k.variant.groups > 1
+          k.machine.is_gpu() && walked.size() > 1 && writes_bands(k.signature, k.variant)
               ? element_count(scope, Nodes(walked).last(1)) > detail::warp_threads
               : k.boolean(false);
       k.when(has_bands, [&] { write_in_bands(scope.inner(), store, walked); });

@@ -68,11 +68,25 @@ Values totals_of_warps(Kernel& k, const Seat& seat, const Values& totals) {
   return loaded;
 }
 
-Values merge_rows(const Scope& scope, const Folds& folds, const Seat& seat, Values totals) {
+/// If only the first of each run needs the result, none has to choose its side.
+Values butterfly(const Scope& scope, const Folds& folds, Value size, const Values& totals,
+                 bool for_all) {
   Kernel& k = scope.k;
-  totals = merge_in_warp(scope, folds, smaller(seat.team, warp_threads), totals);
-  return k.update_if(seat.team > warp_threads, totals, [&] {
-    return merge_in_warp(scope, folds, seat.team / warp_threads, totals_of_warps(k, seat, totals));
+  const bool has_sides = for_all && !is_symmetric(k.graph, folds);
+  return doubling(k, size, totals, [&](Value distance, const Values& mine) {
+    const Values theirs = shuffled(k, mine, distance);
+    const Value is_left = has_sides ? equal(k.thread() & distance, 0) : k.boolean(true);
+    return folds.merged(scope, select(is_left, mine, theirs), select(is_left, theirs, mine));
+  });
+}
+
+Values merge_rows(const Scope& scope, const Folds& folds, const Seat& seat, Value members,
+                  Values totals, bool for_all) {
+  Kernel& k = scope.k;
+  totals = butterfly(scope, folds, smaller(members, warp_threads), totals, for_all);
+  return k.update_if(members > warp_threads, totals, [&] {
+    return butterfly(scope, folds, divide_up(members, k.i32(warp_threads)),
+                     totals_of_warps(k, seat, totals), for_all);
   });
 }
 
@@ -198,19 +212,20 @@ Seat::Seat(Kernel& k) {
 
 Values merge_team(const Scope& scope, const Folds& folds, const Seat& seat, const Values& totals) {
   if (seat.team.known() == 1) return totals;
-  return (scope.k.variant.schedule == detail::Schedule::rows
-              ? merge_rows(scope, folds, seat, totals)
-              : merge_columns(scope, folds, seat, totals));
+  if (scope.k.variant.schedule != detail::Schedule::rows)
+    return merge_columns(scope, folds, seat, totals);
+  return merge_rows(scope, folds, seat, seat.team, totals, true);
+}
+
+Values merge_into_first(const Scope& scope, const Folds& folds, const Seat& seat, Value members,
+                        const Values& totals) {
+  if (seat.team.known() == 1 || scope.k.variant.schedule != detail::Schedule::rows)
+    return merge_team(scope, folds, seat, totals);
+  return merge_rows(scope, folds, seat, members, totals, false);
 }
 
 Values merge_in_warp(const Scope& scope, const Folds& folds, Value size, const Values& totals) {
-  Kernel& k = scope.k;
-  return doubling(k, size, totals, [&](Value distance, const Values& mine) {
-    const Values theirs = shuffled(k, mine, distance);
-    const Value is_left =
-        is_symmetric(k.graph, folds) ? k.boolean(true) : equal(k.thread() & distance, 0);
-    return folds.merged(scope, select(is_left, mine, theirs), select(is_left, theirs, mine));
-  });
+  return butterfly(scope, folds, size, totals, true);
 }
 
 Scanned scan_team(Kernel& k, const Seat& seat, Merge merge, const Values& identity,

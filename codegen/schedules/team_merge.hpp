@@ -1,6 +1,6 @@
 #pragma once
 
-// Merges the totals of a team's members, in their order, and gives every member the result.
+// Merges the totals of a team's members, in their order.
 
 #include "codegen/emit/loops.hpp"
 
@@ -17,8 +17,12 @@ struct Seat {
   Value slot;    ///< The number of this thread's team.
 };
 
-/// Every thread of the block must get here.
+/// Every member gets the result. Every thread of the block must get here.
 Values merge_team(const Scope& scope, const Folds& folds, const Seat& seat, const Values& totals);
+/// Quicker, but only the first member gets the result. Those from `members` on hold the identity,
+/// and that number is the same for the whole block.
+Values merge_into_first(const Scope& scope, const Folds& folds, const Seat& seat, Value members,
+                        const Values& totals);
 
 /// Merges runs of `size` threads, a power of two, within a warp. All of the warp must get here.
 Values merge_in_warp(const Scope& scope, const Folds& folds, Value size, const Values& totals);

@@ -26,21 +26,19 @@ class Collector {
   }
 
  private:
-  void add(Variant variant, bool wide) {
+  void add(Variant variant, bool wide, bool may_take_ranges = true) {
     variant.lanes = wide ? widest_lanes(signature_, variant, tuning_) : 1;
     variant.groups = best_groups(signature_, variant, tuning_);
-    add_as_shaped(std::move(variant));
+    add_as_shaped(std::move(variant), may_take_ranges);
   }
 
-  void add_as_shaped(Variant variant) {
+  void add_as_shaped(Variant variant, bool may_take_ranges = true) {
     if (takes_one_thread(signature_, variant.ragged)) {
       variant.team = 1;
       variant.splits &= !variant.ragged;
     }
     complete(variant, signature_, tuning_);
-    // Ranges can take a general kernel.
-    variant.ranges = variant.splits && !variant.clustered && !variant.ragged &&
-                     variant.team != tuning_.team_threads;
+    variant.ranges = may_take_ranges && variant.splits && !variant.clustered && !variant.ragged;
     variant.strides = !tuning_.gpu || variants_.empty() || variant.ragged;
     if (variant.groups > 0 && !std::ranges::contains(variants_, variant))
       variants_.push_back(std::move(variant));
@@ -132,7 +130,7 @@ class Collector {
     variant.team = tuning_.team_threads;
     variant.narrow = true;
     variant.realigns = false;
-    add(variant, true);
+    add(variant, true, false);  // Ranges can take a general kernel.
   }
 
   /// With `first_alone`, later inputs may be one row for all items, as weights are.
@@ -223,7 +221,10 @@ class Collector {
       if (is_ragged(signature_.operands[i])) rows.operands[i].access = Access::wide;
     }
     rows.realigns = realigns(rows);
-    if (rows.realigns && widest_lanes(signature_, rows, tuning_) > 1) add(rows, true);
+    if (rows.realigns && widest_lanes(signature_, rows, tuning_) > 1) {
+      add(rows, true);
+      deepen_for_long_ragged_rows(variants_.back(), signature_, tuning_);
+    }
     Variant staged = general(Schedule::rows);
     staged.rank = staged.team = 1;
     staged.splits = false;

@@ -38,6 +38,7 @@ struct Tuning {
   int part_rounds = 4;          ///< The fewest in a part, for each value of the state.
   int column_blocks_per_processor = 8;  ///< Fewer, since each block saves a state for each column.
   int blocks_per_processor = 32;  ///< What splitting aims for, so that the last wave is short.
+  int band_blocks_per_processor = 256;  ///< Short tiles keep the lines that they share in cache.
 
   int staged_row_bytes = 512;      ///< Up to here, rows that are read once are staged too.
   int realigned_row_bytes = 2048;  ///< From here, a misaligned row is worth its two partial groups.
@@ -112,6 +113,10 @@ int best_groups(const Signature& signature, const Variant& variant, const Tuning
 void shape_pairwise(Variant& variant, const Signature& signature, const Tuning& tuning);
 /// Sets what follows from the variant's schedule, lanes, groups and accesses.
 void complete(Variant& variant, const Signature& signature, const Tuning& tuning);
+/// For a complete rows variant. A team finds each row anew, and makes up for that with more loads
+/// in flight.
+void deepen_for_long_ragged_rows(Variant& variant, const Signature& signature,
+                                 const Tuning& tuning);
 /// Whether a phase's state takes many registers, and much arithmetic to merge.
 bool has_large_state(const Signature& signature, const Variant& variant);
 /// Of one position: in the streamed inputs, or in the outputs if that is more.

@@ -9,6 +9,14 @@
 namespace vecc::detail {
 namespace {
 
+bool only_writes_rows(const Signature& signature, const Variant& variant) {
+  return variant.schedule == Schedule::rows && signature.phases.empty() &&
+         signature.running.empty();
+}
+
+}  // namespace
+namespace {
+
 bool any_has_core(std::span<const Signature::Operand> operands) {
   return std::ranges::any_of(operands, [](const auto& operand) { return !operand.core.empty(); });
 }
@@ -107,16 +115,18 @@ bool walks_results(const Signature& signature, const Variant& variant) {
 }
 
 bool is_stencil(const Signature& signature, const Variant& variant) {
-  return variant.schedule == Schedule::rows && variant.lanes == 1 && signature.phases.empty() &&
-         signature.running.empty() &&
+  return only_writes_rows(signature, variant) && variant.lanes == 1 &&
          std::ranges::any_of(signature.inputs(), &Signature::Operand::gathered);
 }
 
 bool writes_planes(const Signature& signature, const Variant& variant) {
-  return variant.schedule == Schedule::rows && !variant.spreads && signature.phases.empty() &&
-         signature.running.empty() &&
+  return only_writes_rows(signature, variant) && !variant.spreads &&
          std::ranges::none_of(signature.outputs(),
                               [](const auto& output) { return output.core.size() == 1; });
+}
+
+bool writes_bands(const Signature& signature, const Variant& variant) {
+  return is_stencil(signature, variant) && writes_planes(signature, variant) && variant.groups > 1;
 }
 
 bool carries(const Signature& signature, const Variant& variant) {

@@ -113,6 +113,8 @@ bool walks_results(const Signature& signature, const Variant& variant);
 bool is_stencil(const Signature& signature, const Variant& variant);
 /// Whether all that its teams walk is results of several axes, where a GPU uses no lanes.
 bool writes_planes(const Signature& signature, const Variant& variant);
+/// Whether it is a stencil over planes, of which a GPU thread writes several lines at once.
+bool writes_bands(const Signature& signature, const Variant& variant);
 /// Whether the variant carries scans or loops.
 bool carries(const Signature& signature, const Variant& variant);
 /// Whether those run along one axis of several, so that the others need teams of their own.

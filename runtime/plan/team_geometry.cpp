@@ -263,10 +263,11 @@ class Shaper {
       return 1;
     if (signature_.has_loops && item_blocks >= processors * 2) return 1;
     const bool saves_columns = tuning_.gpu && !along_rows_ && shape_.groups > 8;
-    Count most =
-        processors *
-        (saves_columns ? tuning_.column_blocks_per_processor : tuning_.blocks_per_processor) /
-        item_blocks;
+    Count blocks =
+        saves_columns ? tuning_.column_blocks_per_processor : tuning_.blocks_per_processor;
+    if (tuning_.gpu && writes_bands(signature_, variant_))
+      blocks = tuning_.band_blocks_per_processor;
+    Count most = processors * blocks / item_blocks;
     // One or two waves would leave much of the device idle in the last.
     if (saves_columns && most <= 1 && item_blocks < processors * 16)
       most = divide_up(processors * 16, item_blocks);
