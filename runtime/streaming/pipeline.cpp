@@ -76,7 +76,8 @@ class Crew {
   void work(int first_lane, std::span<std::optional<Lane>> lanes) {
     const int count = std::min(lanes_per_thread, pipeline_.lanes - first_lane);
     // A lane is free before a task is taken, so that the task does not hold up those after it.
-    for (int turn = 0; has_tasks(); turn = (turn + 1) % count) {
+    int turn = 0;
+    for (; has_tasks(); turn = (turn + 1) % count) {
       std::optional<Lane>& lane = lanes[turn];
       lane ? lane->finish() : void(lane.emplace(pipeline_.backend, first_lane + turn));
       const std::int64_t task = next_++;
@@ -95,8 +96,9 @@ class Crew {
       pass_turn();
       report(task);
     }
-    for (std::optional<Lane>& lane : lanes) {
-      if (lane) lane->finish();
+    // The oldest first, since its results are back first.
+    for (int i = 0; i < count; ++i) {
+      if (std::optional<Lane>& lane = lanes[(turn + i) % count]) lane->finish();
     }
   }
 

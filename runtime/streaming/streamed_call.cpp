@@ -183,7 +183,9 @@ class Streamer {
       const bool stays = own[i].holds == part.host.address() && own[i].shape == part.shape;
       own[i].holds = part.host.address();
       own[i].shape = part.shape;
-      if (!stays) lane.stage(part, unordered(own[i].memory));
+      if (stays) continue;
+      lane.stage(part, unordered(own[i].memory));
+      lane.send();  // The bus need not wait for the other inputs.
     }
     return [this, &lane, &own, items = std::move(items), bindings = std::move(bindings)] {
       items.program->run(bindings, backend_, lane.stream(), lane.pulse);
