@@ -12,6 +12,7 @@
 #include <unordered_map>
 
 #include "runtime/call/bind.hpp"
+#include "runtime/interface/checksum.hpp"
 #include "runtime/streaming/streamed_call.hpp"
 
 namespace vecc::detail {
@@ -51,8 +52,9 @@ class FunctionState {
     std::map<std::pair<Backend*, Variant>, std::shared_ptr<Kernel>> kernels;
     std::vector<Loaded> steps;
   };
-  struct KeyHash : std::hash<std::string_view> {
+  struct KeyHash {
     using is_transparent = void;
+    std::size_t operator()(std::string_view key) const { return quick_hash(key); }
   };
 
   Loaded& instance_for(std::span<const Argument> arguments);

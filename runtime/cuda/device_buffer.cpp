@@ -27,9 +27,15 @@ DeviceBuffer::DeviceBuffer(std::shared_ptr<GpuQueue> queue, Block memory)
 }
 
 DeviceBuffer::~DeviceBuffer() {
+  bool is_spare = false;
+  silently([&] {
+    context_.driver.require_usable();  // A forked child may have inherited the lock.
+    const std::scoped_lock lock(context_.mutex);
+    is_spare = readers_.empty() && writer_->keep_spare(memory_);
+  });
+  if (is_spare) return;
   context_.clean_up([&] {
     const std::scoped_lock lock(context_.mutex);
-    if (readers_.empty() && writer_->keep_spare(memory_)) return;
     if (writer_->is_busy() || std::ranges::any_of(readers_, &GpuQueue::is_busy)) {
       auto successor = std::make_shared<DeviceBuffer>(writer_, memory_);
       successor->readers_ = readers_;

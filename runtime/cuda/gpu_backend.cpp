@@ -79,6 +79,13 @@ class GpuBackend : public Backend {
   }
 
   std::shared_ptr<Buffer> allocate(std::size_t bytes, const Stream& stream) override {
+    if (stream.handle() == nullptr) {
+      driver_.require_usable();
+      const std::scoped_lock lock(context().mutex);
+      const auto& queue = started().queues.legacy();
+      if (const auto spare = queue->take_spare(bytes))
+        return std::make_shared<DeviceBuffer>(queue, *spare);
+    }
     const Enqueueing on(*this, stream);
     // A graph keeps its arrays, so they must not keep its queue.
     const auto& home = on.queue->is_captured() ? started().queues.legacy() : on.queue;

@@ -80,16 +80,20 @@ void GpuQueue::precede_janitor() {
   if (!silently([&] { precede(context_.janitor); })) context_.driver.context_synchronize();
 }
 
+std::optional<Block> GpuQueue::take_spare(std::size_t bytes) {
+  const std::size_t index = size_class(bytes);
+  if (index >= size_classes || spare_[index].empty() || context_.memory.is_over_limit())
+    return std::nullopt;
+  const Block block{spare_[index].back(), smallest_block << index};
+  if (context_.memory.rounded(std::max(bytes, smallest_block)) != block.bytes) return std::nullopt;
+  spare_[index].pop_back();
+  return block;
+}
+
 Block GpuQueue::allocate(std::size_t bytes) {
+  if (const std::optional<Block> spare = take_spare(bytes)) return *spare;
   DeviceMemory& memory = context_.memory;
-  if (const std::size_t index = size_class(bytes); index < size_classes) {
-    bytes = memory.rounded(std::max(bytes, smallest_block));
-    if (!spare_[index].empty() && bytes == smallest_block << index && !memory.is_over_limit()) {
-      const CUdeviceptr address = spare_[index].back();
-      spare_[index].pop_back();
-      return {address, bytes};
-    }
-  }
+  if (size_class(bytes) < size_classes) bytes = memory.rounded(std::max(bytes, smallest_block));
   CUstream stream = is_captured() ? context_.errands : handle_;
   const Block block = memory.allocate(bytes, stream);
   if (is_captured()) {

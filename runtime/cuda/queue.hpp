@@ -2,6 +2,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -50,7 +51,8 @@ class GpuQueue : public Queue {
   /// Memory for later work on this queue, and its return after the work so far.
   Block allocate(std::size_t bytes);
   void recycle(Block block);
-  /// The same, if that needs no call to the driver.
+  /// The same, if that needs no call to the driver. Nor need the context be current.
+  std::optional<Block> take_spare(std::size_t bytes);
   bool keep_spare(Block block);
 
   /// Scratch and tickets for the plan. Calls on one stream run in turn, so they share them.

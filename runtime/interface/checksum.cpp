@@ -12,4 +12,6 @@ std::string checksum(std::string_view bytes) {
   return formatted("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
+std::size_t quick_hash(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+
 }  // namespace vecc::detail

@@ -44,9 +44,7 @@ nb::object to_numpy(const AnyArray& array) {
 }
 
 nb::tuple to_tuple(const Dims& dims) {
-  nb::list values;
-  for (const std::int64_t value : dims) values.append(value);
-  return nb::tuple(values);
+  return to_tuple(dims, [](std::int64_t value) { return nb::int_(value); });
 }
 
 Dims to_dims(nb::handle values) {

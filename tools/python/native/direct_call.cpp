@@ -19,9 +19,12 @@ using namespace nb::literals;
 template <class Results, class Convert>
 nb::object one_or_tuple(Results&& results, const Convert& convert) {
   if (results.size() == 1) return convert(results[0]);
-  nb::list objects;
-  for (auto& result : results) objects.append(convert(result));
-  return nb::tuple(objects);
+  return to_tuple(results, convert);
+}
+
+bool is_own_array(nb::handle type) {
+  static const nb::handle own = nb::type<PyArray>();
+  return type.is(own);
 }
 
 /// Not a subclass, which may have a mask.
@@ -55,6 +58,11 @@ class DirectCall {
   explicit DirectCall(nb::handle self) : self_(self), function_(*nb::inst_ptr<PyFunction>(self)) {}
 
   bool add_argument(nb::handle object) {
+    if (is_own_array(object.type())) {
+      if (!takes(object.type())) return false;
+      arguments_.emplace_back(nb::inst_ptr<PyArray>(object)->array);
+      return true;
+    }
     if (const std::optional<Number> number = to_number(object)) {
       arguments_.emplace_back(*number);
       return true;
@@ -96,9 +104,13 @@ class DirectCall {
   }
 
  private:
+  bool takes(nb::handle type) {
+    if (!type_.is_valid()) type_ = type;
+    return type_.is(type);
+  }
+
   std::optional<AnyArray> view(nb::handle object) {
-    if (type_.is_valid() && !type_.is(object.type())) return std::nullopt;
-    type_ = object.type();
+    if (!takes(object.type())) return std::nullopt;
     if (nb::isinstance<PyArray>(object)) return nb::inst_ptr<PyArray>(object)->array;
     if (is_numpy_array(type_)) return view_of_numpy_array(object);
     library_ = Exchange::of(object);

@@ -50,15 +50,25 @@ std::vector<std::string> parameters(const PyFunction& self) {
   return names;
 }
 
-/// A slot, since a method would cost a small call a tenth of its time. Python code that it calls
+/// Raises the current C++ exception in Python. Only a bound function has nanobind translate it.
+PyObject* raise_current_exception() {
+  const nb::object thrower =
+      nb::cpp_function([error = std::current_exception()] { std::rethrow_exception(error); });
+  return PyObject_CallNoArgs(thrower.ptr());
+}
+
+/// A slot, since a method would cost a small call a fifth of its time. Python code that it calls
 /// must not run under nanobind's frames, which a daemon thread cannot be unwound through.
 PyObject* call(PyObject* self, PyObject* args, PyObject* kwargs) {
-  static PyObject* const directly = PyUnicode_InternFromString("_call_directly");
   static PyObject* const otherwise = PyUnicode_InternFromString("_call_through_libraries");
-  const std::array given{self, args, kwargs == nullptr ? Py_None : kwargs};
-  PyObject* result = PyObject_VectorcallMethod(directly, given.data(), given.size(), nullptr);
-  if (result != Py_None) return result;
-  Py_DECREF(result);
+  const nb::handle options = kwargs == nullptr ? Py_None : kwargs;
+  try {
+    nb::object result = call_directly(self, nb::borrow<nb::tuple>(args), options);
+    if (!result.is_none()) return result.release().ptr();
+  } catch (const std::exception&) {
+    return raise_current_exception();
+  }
+  const std::array given{self, args, options.ptr()};
   return PyObject_VectorcallMethod(otherwise, given.data(), given.size(), nullptr);
 }
 
@@ -67,7 +77,6 @@ void bind_function(nb::module_& module) {
                                 PyType_Slot{}};
   nb::class_<PyFunction>(module, "Function", nb::type_slots(slots.data()))
       .def(nb::init<const PyFunction&>())
-      .def("_call_directly", call_directly, nb::arg(), nb::arg().none())
       .def_prop_ro("_name", [](const PyFunction& self) { return self.prototype().name; })
       .def_prop_ro("_declaration",
                    [](const PyFunction& self) { return self.prototype().declaration; })
