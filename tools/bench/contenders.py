@@ -27,8 +27,8 @@ PYTHON_PEERS = {
 PEERS = ["cub", "module", *PYTHON_PEERS]
 CORES_A_PROCESS = {"compile": 3, "tuned": 2, "jax": 4}
 """The peers that compile for each shape, and so are given several processes."""
-LAST_COMPILE_SECONDS = 10
-"""How long before the start timeout a peer stops taking up more to prepare."""
+PREPARING_SHARE = 0.8
+"""Of the start timeout, after which a peer stops taking up more to prepare."""
 
 # Neither changes the kernels. They keep a peer from taking the memory or cores of the others.
 SHARING = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "TORCHINDUCTOR_COMPILE_THREADS": "1"}
@@ -149,7 +149,7 @@ def _command(name: str, to_prepare: list[Workload], settings: Settings) -> list[
             options.append(f"--module={module}")
         return [str(settings.programs / "vecc_bench"), "--serve", *options, *names]
     worker = [sys.executable, str(Path(__file__).with_name("worker.py"))]
-    seconds = settings.start_timeout - LAST_COMPILE_SECONDS
+    seconds = settings.start_timeout * PREPARING_SHARE
     peer = [PYTHON_PEERS[name], settings.device, settings.workloads, settings.max_length, seconds]
     return [*worker, *map(str, peer), *names]
 

@@ -67,7 +67,7 @@ def trial_seconds(peer: Peer, function: Function, workload: Workload) -> float:
 def answer(peer: Peer | Command, workload: Workload, *, prepared: bool) -> Reply:
     if isinstance(peer, Command):
         return {"seconds": peer.seconds(workload)}
-    if workload.brief and peer.compiles_each_shape and not prepared:
+    if not prepared and (peer.tunes or (workload.brief and peer.compiles_each_shape)):
         return {"skipped": "not compiled in time"}
     function = peer.host_add(workload) if workload.on_host else peer.function(workload)
     if function is None:

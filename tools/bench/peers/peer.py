@@ -25,6 +25,7 @@ SQRT_HALF = math.sqrt(0.5)
 class Peer(ABC):
     version: str
     compiles_each_shape = False
+    tunes = False
 
     @abstractmethod
     def function(self, workload: Workload) -> Function | None:

@@ -141,6 +141,8 @@ class Tuned(Compiled):
     It compiles many kernels for a workload, so its processes tune at once, and take turns to time.
     """
 
+    tunes = True
+
     def __init__(self, device: str) -> None:
         from torch._inductor.runtime.triton_heuristics import CachingAutotuner
 
