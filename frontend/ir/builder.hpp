@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <exception>
 #include <map>
+#include <memory_resource>
 #include <optional>
 #include <unordered_map>
 #include <vector>
@@ -85,7 +86,8 @@ class Builder {
   std::vector<NodeId> results(NodeId binder, Nodes models);
 
   Graph graph_;
-  std::unordered_multimap<std::uint64_t, NodeId> by_hash_;
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::unordered_multimap<std::uint64_t, NodeId> by_hash_{&arena_};
   std::uint64_t next_variable_ = 64;  // Lower payloads are axes.
   std::size_t work_ = 0;
 

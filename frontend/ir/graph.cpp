@@ -67,8 +67,6 @@ void add_scans(Node& fold, Nodes scans) {
   fold.operands.insert(fold.operands.end(), scans.begin(), scans.end());
 }
 
-const Node& Graph::operator[](NodeId id) const { return nodes_[id]; }
-
 NodeId Graph::size() const { return static_cast<NodeId>(nodes_.size()); }
 
 Loop Graph::loop(NodeId id) const {

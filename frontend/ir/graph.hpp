@@ -165,7 +165,7 @@ void add_scans(Node& fold, Nodes scans);
 
 class Graph {
  public:
-  [[nodiscard]] const Node& operator[](NodeId id) const;
+  [[nodiscard]] const Node& operator[](NodeId id) const { return nodes_[id]; }
   [[nodiscard]] NodeId size() const;
 
   [[nodiscard]] Loop loop(NodeId id) const;
