@@ -163,9 +163,10 @@ std::vector<Linear> RangeProver::facts_about(NodeId id) {
     facts.push_back(middle.minus(low));
     facts.push_back(high.minus(middle));
   };
+  const bool is_from_float = node.op == Op::cast && is_float(graph_[node.operands[0]].type);
   if (node.op == Op::index) {
     between({}, self, exact_form(nonempty_extent(id)).minus({1}));
-  } else if (node.op == Op::dimension) {
+  } else if (node.op == Op::dimension || (is_from_float && is_never_negative(node.operands[0]))) {
     facts.push_back(self);
   } else if (node.op == Op::min || node.op == Op::max) {
     for (const Linear& side : {operand(0), operand(1)}) {
@@ -173,9 +174,6 @@ std::vector<Linear> RangeProver::facts_about(NodeId id) {
     }
   } else if (node.op == Op::cast && converts_losslessly(graph_[node.operands[0]].type, node.type)) {
     between(operand(0), self, operand(0));
-  } else if (node.op == Op::cast && is_float(graph_[node.operands[0]].type) &&
-             is_never_negative(node.operands[0])) {
-    facts.push_back(self);
   } else if (node.op == Op::bit_and && proves(operand(1))) {
     between({}, self, operand(1));
   } else if (node.op == Op::remainder && proves(operand(1).minus({1}))) {
