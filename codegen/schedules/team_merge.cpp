@@ -68,11 +68,15 @@ Values totals_of_warps(Kernel& k, const Seat& seat, const Values& totals) {
   return loaded;
 }
 
-/// If only the first of each run needs the result, none has to choose its side.
+/// Whether even a merge whose result is dropped must have its sides in order, or it might not end.
+bool may_hang_out_of_order(const Kernel& k) { return k.signature.has_loops; }
+
+/// Unless the result is `for_all`, only the first of each run needs it, and that is always the
+/// left.
 Values butterfly(const Scope& scope, const Folds& folds, Value size, const Values& totals,
                  bool for_all) {
   Kernel& k = scope.k;
-  const bool has_sides = for_all && !is_symmetric(k.graph, folds);
+  const bool has_sides = (for_all || may_hang_out_of_order(k)) && !is_symmetric(k.graph, folds);
   return doubling(k, size, totals, [&](Value distance, const Values& mine) {
     const Values theirs = shuffled(k, mine, distance);
     const Value is_left = has_sides ? equal(k.thread() & distance, 0) : k.boolean(true);
@@ -240,7 +244,8 @@ Scanned scan_in_warp(Kernel& k, Value size, Merge merge, const Values& identity,
     const auto [before, mine] = halves(both);
     const Values theirs = shuffled(k, mine, distance);
     const Value is_left = equal(k.thread() & distance, 0);
-    return joined({select(is_left, before, merge(theirs, before)),
+    const Values earlier = may_hang_out_of_order(k) ? select(is_left, identity, theirs) : theirs;
+    return joined({select(is_left, before, merge(earlier, before)),
                    merge(select(is_left, mine, theirs), select(is_left, theirs, mine))});
   }));
 }

@@ -193,6 +193,31 @@ TEST_P(Teams, OrderedOperatorKeepsItsOrder) {
                 0, 0, 1e9});
 }
 
+TEST_P(Teams, OrderedOperatorNeverSeesItsSidesSwapped) {
+  // A state is a run's first key, its last, and the steps between them. Swapped, it would not end.
+  const Module module = compile(R"(
+    fn _join(a: (i64, i64, i64), b: (i64, i64, i64)) -> (i64, i64, i64) {
+        if a.0 < 0 { return b; }
+        if b.0 < 0 { return a; }
+        let mut key = a.1;
+        let mut steps = a.2 + b.2;
+        while key != b.0 {
+            key += 1;
+            steps += i64(sqrt(f64(key)) > 0);
+        }
+        (a.0, b.1, steps)
+    }
+    fn total(x: i64[n]) -> i64 = reduce(_join, (-1, -1, 0), [(x[i], x[i], 0) for i in 0..n]).2;
+    fn running(x: i64[n]) -> i64[n] = scan(_join, (-1, -1, 0), [(x[i], x[i], 0) for i in 0..n]).2;)");
+  for (const int length : {2, 64, 1000, 20'011}) {
+    Exacts keys(length);
+    std::ranges::iota(keys, 0);
+    const AnyArray x = array_of(DType::i64, keys);
+    EXPECT_TRUE(near(values_of(call_poisoned(module["total"], {x}, {})[0]), {keys.back()}));
+    EXPECT_TRUE(near(values_of(call_poisoned(module["running"], {x}, {})[0]), keys));
+  }
+}
+
 TEST_P(Teams, ScalarAndShiftedArrayResultsTogether) {
   check_shapes({compile("fn f(x: i32[n]) -> (i32, i32[n]) = (max(x), [x[n - 1 - i] - (if i + 1 < n "
                         "{ x[i + 1] } else { max(x) }) for i in 0..n]);")["f"],
