@@ -81,17 +81,20 @@ bool Context::is_at_least_here(NodeId value, std::int64_t bound) {
 }
 
 SafeLength Context::safe_length(NodeId position, NodeId extent) {
-  SafeLength safe;
-  if (builder[extent].op != ir::Op::dimension) return safe;
-  for (const int length : {16, 4, 3, 2, 1}) {
-    const bool suffices = prove(true, [&](ir::RangeProver& prover) {
+  const auto suffices = [&](int length) {
+    return prove(true, [&](ir::RangeProver& prover) {
       prover.assume_at_least(extent, length);
       return prover.proves_within(position, extent);
     });
-    if (!suffices) break;
-    safe = {static_cast<int>(builder[extent].payload), length};
+  };
+  constexpr int longest = 64;
+  if (builder[extent].op != ir::Op::dimension || !suffices(longest)) return {};
+  // The prover may give up anywhere, so only a length that it has accepted is kept.
+  int least = longest;
+  for (int step = longest / 2; step > 0; step /= 2) {
+    if (suffices(least - step)) least -= step;
   }
-  return safe;
+  return {static_cast<int>(builder[extent].payload), least};
 }
 
 }  // namespace vecc::frontend

@@ -25,7 +25,7 @@ struct Flow {
 
 /// A dimension, and a length of it that rules a fault out.
 struct SafeLength {
-  int dimension = -1;  ///< If there is none.
+  int dimension = -1;  ///< -1 if there is none.
   std::int64_t length = 0;
   friend auto operator<=>(const SafeLength&, const SafeLength&) = default;
 };

@@ -69,7 +69,7 @@ TEST(Ranges, FindTheLengthFromWhichAnAccessIsSafe) {
     return detail::may_fault(function.signature, std::array{length});
   };
   for (const auto& [position, least] :
-       {std::pair("0", 1), {"n - 1", 1}, {"2", 3}, {"clamp(k, 0, n - 2)", 2}}) {
+       {std::pair("0", 1), {"n - 1", 1}, {"40", 41}, {"clamp(k, 0, n - 2)", 2}}) {
     EXPECT_TRUE(may_fault(position, least - 1)) << position;
     EXPECT_FALSE(may_fault(position, least)) << position;
   }
