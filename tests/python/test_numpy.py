@@ -105,6 +105,12 @@ def test_what_would_be_misread_is_refused(k, x, error, message):
         k.total(x)
 
 
+@pytest.mark.filterwarnings("ignore:nanobind")
+def test_an_array_without_contents_is_refused(k):
+    with pytest.raises(TypeError):
+        k.total(vecc.Array.__new__(vecc.Array))
+
+
 def test_outputs_must_be_writable_arrays(k):
     x = np.ones(2)
     with pytest.raises(vecc.Error, match="read-only"):

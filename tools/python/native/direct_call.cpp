@@ -22,9 +22,11 @@ nb::object one_or_tuple(Results&& results, const Convert& convert) {
   return to_tuple(results, convert);
 }
 
-bool is_own_array(nb::handle type) {
-  static const nb::handle own = nb::type<PyArray>();
-  return type.is(own);
+/// Null unless it is a vecc.Array that has been given its contents.
+const AnyArray* own_array(nb::handle object) {
+  static const nb::handle type = nb::type<PyArray>();
+  const bool is_own = object.type().is(type) && nb::inst_ready(object);
+  return is_own ? &nb::inst_ptr<PyArray>(object)->array : nullptr;
 }
 
 /// Not a subclass, which may have a mask.
@@ -58,10 +60,9 @@ class DirectCall {
   explicit DirectCall(nb::handle self) : self_(self), function_(*nb::inst_ptr<PyFunction>(self)) {}
 
   bool add_argument(nb::handle object) {
-    if (is_own_array(object.type())) {
-      if (!takes(object.type())) return false;
-      arguments_.emplace_back(nb::inst_ptr<PyArray>(object)->array);
-      return true;
+    if (const AnyArray* own = own_array(object)) {
+      arguments_.emplace_back(*own);
+      return takes(object.type());
     }
     if (const std::optional<Number> number = to_number(object)) {
       arguments_.emplace_back(*number);
@@ -111,7 +112,7 @@ class DirectCall {
 
   std::optional<AnyArray> view(nb::handle object) {
     if (!takes(object.type())) return std::nullopt;
-    if (nb::isinstance<PyArray>(object)) return nb::inst_ptr<PyArray>(object)->array;
+    if (const AnyArray* own = own_array(object)) return *own;
     if (is_numpy_array(type_)) return view_of_numpy_array(object);
     library_ = Exchange::of(object);
     if (library_ == nullptr) return std::nullopt;

@@ -57,8 +57,8 @@ PyObject* raise_current_exception() {
   return PyObject_CallNoArgs(thrower.ptr());
 }
 
-/// A slot, since a method would cost a small call a fifth of its time. Python code that it calls
-/// must not run under nanobind's frames, which a daemon thread cannot be unwound through.
+/// A slot, since a method would cost a small call a fifth of its time. And a daemon thread that
+/// is in `_call_through_libraries` at exit could not be unwound through nanobind's frames.
 PyObject* call(PyObject* self, PyObject* args, PyObject* kwargs) {
   static PyObject* const otherwise = PyUnicode_InternFromString("_call_through_libraries");
   const nb::handle options = kwargs == nullptr ? Py_None : kwargs;
