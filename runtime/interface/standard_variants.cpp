@@ -26,22 +26,28 @@ class Collector {
   }
 
  private:
-  void add(Variant variant, bool wide, bool may_take_ranges = true) {
-    variant.lanes = wide ? widest_lanes(signature_, variant, tuning_) : 1;
-    variant.groups = best_groups(signature_, variant, tuning_);
-    add_as_shaped(std::move(variant), may_take_ranges);
+  void add(Variant variant, bool wide) { keep(shaped(std::move(variant), wide)); }
+
+  void keep(Variant variant) {
+    if (variant.groups > 0 && !std::ranges::contains(variants_, variant))
+      variants_.push_back(std::move(variant));
   }
 
-  void add_as_shaped(Variant variant, bool may_take_ranges = true) {
+  [[nodiscard]] Variant shaped(Variant variant, bool wide) const {
+    variant.lanes = wide ? widest_lanes(signature_, variant, tuning_) : 1;
+    variant.groups = best_groups(signature_, variant, tuning_);
+    return completed(std::move(variant));
+  }
+
+  [[nodiscard]] Variant completed(Variant variant) const {
     if (takes_one_thread(signature_, variant.ragged)) {
       variant.team = 1;
       variant.splits &= !variant.ragged;
     }
     complete(variant, signature_, tuning_);
-    variant.ranges = may_take_ranges && variant.splits && !variant.clustered && !variant.ragged;
+    variant.ranges = variant.splits && !variant.clustered && !variant.ragged;
     variant.strides = !tuning_.gpu || variants_.empty() || variant.ragged;
-    if (variant.groups > 0 && !std::ranges::contains(variants_, variant))
-      variants_.push_back(std::move(variant));
+    return variant;
   }
 
   /// Beside a general variant with one lane, another can be sure of its rows.
@@ -119,7 +125,7 @@ class Collector {
     for (int length = 2; length <= most_coordinates; ++length) {
       for (const std::int64_t dimension : own_dimensions) variant.dimensions[dimension] = length;
       shape_pairwise(variant, signature_, tuning_);
-      add_as_shaped(variant);
+      keep(completed(variant));
     }
   }
 
@@ -130,7 +136,9 @@ class Collector {
     variant.team = tuning_.team_threads;
     variant.narrow = true;
     variant.realigns = false;
-    add(variant, true, false);  // Ranges can take a general kernel.
+    variant = shaped(variant, true);
+    variant.ranges = false;  // Those can take a general kernel.
+    keep(variant);
   }
 
   /// With `first_alone`, later inputs may be one row for all items, as weights are.
@@ -222,8 +230,9 @@ class Collector {
     }
     rows.realigns = realigns(rows);
     if (rows.realigns && widest_lanes(signature_, rows, tuning_) > 1) {
-      add(rows, true);
-      deepen_for_long_ragged_rows(variants_.back(), signature_, tuning_);
+      rows = shaped(rows, true);
+      deepen_for_long_ragged_rows(rows, signature_, tuning_);
+      keep(rows);
     }
     Variant staged = general(Schedule::rows);
     staged.rank = staged.team = 1;

@@ -14,9 +14,6 @@ bool only_writes_rows(const Signature& signature, const Variant& variant) {
          signature.running.empty();
 }
 
-}  // namespace
-namespace {
-
 bool any_has_core(std::span<const Signature::Operand> operands) {
   return std::ranges::any_of(operands, [](const auto& operand) { return !operand.core.empty(); });
 }
