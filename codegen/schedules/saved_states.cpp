@@ -108,7 +108,7 @@ Values SavedStates::merge_run(Value first_slot, Value count) const {
         }
         return total;
       });
-  return merge_into_first(scope_, folds_, seat, smaller(count, seat.team), totals);
+  return merge_into_first(scope_, folds_, seat, totals);
 }
 
 Values SavedStates::merge_in_cluster(const Values& own, bool is_last_phase) const {

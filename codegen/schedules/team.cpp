@@ -294,7 +294,7 @@ class TeamWork {
         fold_share(scope, folds, index, share_of(length, k_.i64(1), row_lanes, folds.ordered),
                    lanes_fold_apart ? row_lanes : place_.item_lanes);
     if (lanes_fold_apart) totals = merge_lanes(scope, folds, totals);
-    return is_last_pass ? merge_into_first(scope, folds, seat_, seat_.team, totals)
+    return is_last_pass ? merge_into_first(scope, folds, seat_, totals)
                         : merge_team(scope, folds, seat_, totals);
   }
 

@@ -84,13 +84,13 @@ Values butterfly(const Scope& scope, const Folds& folds, Value size, const Value
   });
 }
 
-Values merge_rows(const Scope& scope, const Folds& folds, const Seat& seat, Value members,
-                  Values totals, bool for_all) {
+Values merge_rows(const Scope& scope, const Folds& folds, const Seat& seat, Values totals,
+                  bool for_all) {
   Kernel& k = scope.k;
-  totals = butterfly(scope, folds, smaller(members, warp_threads), totals, for_all);
-  return k.update_if(members > warp_threads, totals, [&] {
-    return butterfly(scope, folds, divide_up(members, k.i32(warp_threads)),
-                     totals_of_warps(k, seat, totals), for_all);
+  totals = butterfly(scope, folds, smaller(seat.team, warp_threads), totals, for_all);
+  return k.update_if(seat.team > warp_threads, totals, [&] {
+    return butterfly(scope, folds, seat.team / warp_threads, totals_of_warps(k, seat, totals),
+                     for_all);
   });
 }
 
@@ -218,14 +218,14 @@ Values merge_team(const Scope& scope, const Folds& folds, const Seat& seat, cons
   if (seat.team.known() == 1) return totals;
   if (scope.k.variant.schedule != detail::Schedule::rows)
     return merge_columns(scope, folds, seat, totals);
-  return merge_rows(scope, folds, seat, seat.team, totals, true);
+  return merge_rows(scope, folds, seat, totals, true);
 }
 
-Values merge_into_first(const Scope& scope, const Folds& folds, const Seat& seat, Value members,
+Values merge_into_first(const Scope& scope, const Folds& folds, const Seat& seat,
                         const Values& totals) {
   if (seat.team.known() == 1 || scope.k.variant.schedule != detail::Schedule::rows)
     return merge_team(scope, folds, seat, totals);
-  return merge_rows(scope, folds, seat, members, totals, false);
+  return merge_rows(scope, folds, seat, totals, false);
 }
 
 Values merge_in_warp(const Scope& scope, const Folds& folds, Value size, const Values& totals) {

@@ -19,9 +19,8 @@ struct Seat {
 
 /// Every member gets the result. Every thread of the block must get here.
 Values merge_team(const Scope& scope, const Folds& folds, const Seat& seat, const Values& totals);
-/// Quicker, but only the first member gets the result. Those from `members` on hold the identity,
-/// and that number is the same for the whole block.
-Values merge_into_first(const Scope& scope, const Folds& folds, const Seat& seat, Value members,
+/// Quicker, but only the first member gets the result.
+Values merge_into_first(const Scope& scope, const Folds& folds, const Seat& seat,
                         const Values& totals);
 
 /// Merges runs of `size` threads, a power of two, within a warp. All of the warp must get here.

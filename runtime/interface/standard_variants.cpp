@@ -229,11 +229,7 @@ class Collector {
       if (is_ragged(signature_.operands[i])) rows.operands[i].access = Access::wide;
     }
     rows.realigns = realigns(rows);
-    if (rows.realigns && widest_lanes(signature_, rows, tuning_) > 1) {
-      rows = shaped(rows, true);
-      deepen_for_long_ragged_rows(rows, signature_, tuning_);
-      keep(rows);
-    }
+    if (rows.realigns && widest_lanes(signature_, rows, tuning_) > 1) add(rows, true);
     Variant staged = general(Schedule::rows);
     staged.rank = staged.team = 1;
     staged.splits = false;

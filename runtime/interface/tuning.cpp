@@ -247,14 +247,6 @@ void complete(Variant& variant, const Signature& signature, const Tuning& tuning
       tuning.gpu && (!has_known_work(signature) || (variant.ragged && signature.has_loops));
 }
 
-void deepen_for_long_ragged_rows(Variant& variant, const Signature& signature,
-                                 const Tuning& tuning) {
-  if (!tuning.gpu || carries(signature, variant) || signature.has_loops) return;
-  if (variant.groups * variant.lanes == 16) variant.groups *= 2;
-  complete(variant, signature, tuning);
-  if (passes(signature, variant) == 1) variant.lookahead = 1;
-}
-
 Variant sorting_variant(const Signature& signature) {
   Variant variant = general_variant(signature, Schedule::sorting);
   variant.groups = 4;

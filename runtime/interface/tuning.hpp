@@ -113,10 +113,6 @@ int best_groups(const Signature& signature, const Variant& variant, const Tuning
 void shape_pairwise(Variant& variant, const Signature& signature, const Tuning& tuning);
 /// Sets what follows from the variant's schedule, lanes, groups and accesses.
 void complete(Variant& variant, const Signature& signature, const Tuning& tuning);
-/// For a complete rows variant. A team finds each row anew, and makes up for that with more loads
-/// in flight.
-void deepen_for_long_ragged_rows(Variant& variant, const Signature& signature,
-                                 const Tuning& tuning);
 /// Whether a phase's state takes many registers, and much arithmetic to merge.
 bool has_large_state(const Signature& signature, const Variant& variant);
 /// Of one position: in the streamed inputs, or in the outputs if that is more.

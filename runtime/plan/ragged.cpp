@@ -121,6 +121,10 @@ class RaggedPlanner {
     }
     variant.spreads = spreads_;
     variant.groups = best_groups(signature_, variant, tuning_);
+    // A team finds each row anew, so it must make up for that with more loads in flight.
+    const bool is_long = tuning_.gpu && along_rows && size >= 2 && !carries(signature_, variant) &&
+                         !signature_.has_loops;
+    if (is_long && variant.groups * variant.lanes == 16) variant.groups *= 2;
     variant.splits = size == last_size;
     if (size < last_size) {
       variant.team = teams_[size];
@@ -133,7 +137,7 @@ class RaggedPlanner {
     variant.strides = !tuning_.gpu || size > 0;
     variant.narrow = tuning_.gpu && has_narrow_rows(job_, variant);
     complete(variant, signature_, tuning_);
-    if (along_rows && size >= 2) deepen_for_long_ragged_rows(variant, signature_, tuning_);
+    if (is_long && passes(signature_, variant) == 1) variant.lookahead = 1;
     return variant;
   }
 
