@@ -12,6 +12,7 @@
 
 #include "codegen/schedules/running.hpp"
 
+#include <limits>
 #include <map>
 
 #include "codegen/schedules/look_back.hpp"
@@ -36,6 +37,20 @@ struct Level {
   /// Whether a partial is something else than a total.
   [[nodiscard]] bool closes() const { return folds && folds->close != folds->partial; }
 };
+
+/// An f64 plus an f32, with the precision of an f32. Conversions are slow, and this way all of them
+/// depend on `wide` alone, or cancel against the caller's rounding.
+Value sum_in_f32(Value wide, Value narrow) {
+  Builder& b = wide.builder();
+  constexpr double largest = std::numeric_limits<float>::max();
+  // Finite, so that the rest is not NaN.
+  llvm::Value* high = b.CreateMinNum(b.CreateMaxNum(b.CreateFPTrunc(wide, narrow.type()),
+                                                    llvm::ConstantFP::get(narrow.type(), -largest)),
+                                     llvm::ConstantFP::get(narrow.type(), largest));
+  llvm::Value* rest =
+      b.CreateFPTrunc(b.CreateFSub(wide, b.CreateFPExt(high, wide.type())), narrow.type());
+  return b.wrap(b.CreateFPExt(b.CreateFAdd(high, b.CreateFAdd(rest, narrow)), wide.type()));
+}
 
 Level level_of(const ir::Graph& graph, std::span<const ir::Running* const> members) {
   Level level;
@@ -297,6 +312,19 @@ class RunningWalk {
     return level.folds->closed_into(scope_, {middle, state.end()}, {state.begin(), middle});
   }
 
+  /// The total as a scan's results show it. Only cumsum has an f32 partial and an f64 total, and it
+  /// rounds its results to f32.
+  [[nodiscard]] Values results_of(const Level& level, const Values& state) const {
+    Values results = total_of(level, state);
+    for (std::size_t i = 0; level.closes() && i < results.size(); ++i) {
+      const Value before = state[results.size() + i];
+      if (state[i].type()->getScalarType()->isFloatTy() &&
+          before.type()->getScalarType()->isDoubleTy())
+        results[i] = sum_in_f32(before, state[i]);
+    }
+    return results;
+  }
+
   [[nodiscard]] Values total_at_end(const Round& round, const Level& level, const Values& before,
                                     const Values& state) const {
     return level.closes() ? select(round.is_empty(), before, total_of(level, state)) : state;
@@ -335,7 +363,7 @@ class RunningWalk {
     const auto visit = [&](Round::Piece& piece, const Values& so_far) {
       States totals;
       Values state = step_piece(piece, level, so_far,
-                                [&](const Values& at) { totals.push_back(total_of(level, at)); });
+                                [&](const Values& at) { totals.push_back(results_of(level, at)); });
       // Lanes before the row repeat its first position, as those after it do the last.
       for (int lane = row_.lanes - 1; piece.group.skewed && lane-- > 0;)
         totals[lane] = select(piece.group.first > -1 - lane, totals[lane], totals[lane + 1]);

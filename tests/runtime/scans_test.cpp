@@ -40,6 +40,24 @@ TEST_P(Scans, Cumsum) {
       {compile("fn f(x: f32[n]) -> f32[n] = cumsum(x);")["f"], DType::f32, running_total, 4e-6});
 }
 
+TEST_P(Scans, CumsumKeepsWhatItsResultsCannotShow) {
+  const Function f = compile("fn f(x: f32[n]) -> f32[n] = cumsum(x);")["f"];
+  // Far enough apart that no two share a partial.
+  constexpr std::size_t apart = 1000;
+  const auto check = [&](const Exacts& steps, const Exacts& sums) {
+    Exacts x(steps.size() * apart);
+    Exacts want;
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      x[i * apart] = steps[i];
+      want.insert(want.end(), apart, sums[i]);
+    }
+    EXPECT_TRUE(near(run(f, array_of(DType::f32, x)), want));
+  };
+  check({0x1p24, 1, 1}, {0x1p24, 0x1p24, 0x1p24 + 2});
+  check({0x1p127, 0x1p127, -0x1p127}, {0x1p127, INFINITY, 0x1p127});
+  check({1, -INFINITY, 1, INFINITY}, {1, -INFINITY, -INFINITY, NAN});
+}
+
 TEST_P(Scans, CumsumOfBytesHasSixtyFourBits) {
   check_briefly(
       {compile("fn f(x: u8[n]) -> i64[n] = cumsum(x);")["f"], DType::u8, running_total, 0, 0, 256});
