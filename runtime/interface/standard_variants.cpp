@@ -129,9 +129,12 @@ class Collector {
     }
   }
 
-  /// For aligned rows that each fill a block, as a whole array does. What is known is compiled in.
+  /// For aligned rows that each fill a block, as a whole array or image does. What is known is
+  /// compiled in.
   void add_long_rows(Variant variant) {
-    if (signature_.has_loops || has_array_results(signature_)) return;
+    if (signature_.has_loops ||
+        (has_array_results(signature_) && !writes_bands(signature_, shaped(variant, true))))
+      return;
     variant.rank = 1;
     variant.team = tuning_.team_threads;
     variant.narrow = true;
