@@ -154,7 +154,7 @@ class DirectCall {
     options_.allocate = [this](DType type, const Dims& shape, Device device) {
       const Locked locked;
       const nb::object& tensor = outputs_.emplace_back(new_tensor(type, shape, device));
-      std::optional<AnyArray> array = library_->view(tensor);
+      std::optional<AnyArray> array = library_->view_as_stored(tensor);
       return array ? std::move(*array) : AnyArray::empty(type, shape, device);  // It is empty.
     };
   }

@@ -168,6 +168,10 @@ std::optional<AnyArray> Exchange::view(nb::handle object) const {
   if (nb::getattr(object, requires_grad, nb::none()).ptr() == Py_True ||
       (!negated.is_none() && negated().ptr() == Py_True))
     return std::nullopt;
+  return view_as_stored(object);
+}
+
+std::optional<AnyArray> Exchange::view_as_stored(nb::handle object) const {
   DLTensor tensor;
   if (api->dltensor_from_py_object_no_sync(object.ptr(), &tensor) != 0) {
     PyErr_Clear();

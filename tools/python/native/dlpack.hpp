@@ -25,6 +25,8 @@ class Exchange {
 
   /// Valid while the object is. Nothing for a tensor that needs a closer look.
   [[nodiscard]] std::optional<AnyArray> view(nb::handle object) const;
+  /// The same for a new tensor, which has no gradient and no pending sign.
+  [[nodiscard]] std::optional<AnyArray> view_as_stored(nb::handle object) const;
   [[nodiscard]] CUstream_st* current_stream(Device device) const;
 
   const DLPackExchangeAPI* api = nullptr;
