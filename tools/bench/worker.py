@@ -68,7 +68,7 @@ def answer(peer: Peer | Command, workload: Workload, *, prepared: bool) -> Reply
     if isinstance(peer, Command):
         return {"seconds": peer.seconds(workload)}
     if not prepared and (peer.tunes or (workload.brief and peer.compiles_each_shape)):
-        return {"skipped": "not compiled in time"}
+        return {"skipped": "not compiled beforehand"}
     function = peer.host_add(workload) if workload.on_host else peer.function(workload)
     if function is None:
         return {}
@@ -97,9 +97,16 @@ def main(
         prepared.add(name)
         try:
             peer.prepare(workloads[name])
-        except Exception:
+            peer.release_memory()
+        except Exception as error:
             traceback.print_exc()  # If it matters, it fails again when it is timed.
-        peer.release_memory()
+            if "CUDA" in str(error):
+                # The context may be of no more use, so start again without this workload.
+                os.dup2(answers.fileno(), sys.stdout.fileno())
+                others = [each for each in to_prepare if each != name]
+                left = str(deadline - time.monotonic())
+                command = [sys.argv[0], peer_class, device, path, max_length, left, *others]
+                os.execv(sys.executable, [sys.executable, *command])
     gc.freeze()  # Keeps the collections below, and any during a batch, short.
     print(json.dumps({"version": peer.version}), file=answers)
     for line in sys.stdin:
