@@ -96,14 +96,16 @@ Values SavedStates::merge_run(Value first_slot, Value count) const {
   const Value step = folds_.ordered ? k_.i32(1) : seat.team;
   const int in_flight =
       std::clamp(16 / (static_cast<int>(identity_.size()) * place_.item_lanes), 1, 4);
+  // Every thread goes round equally often. ptxas 13 lets those that skip a loop of volatile loads
+  // run on, and overwrite uniform registers that the others still need.
   const Values totals =
-      k_.for_range(begin, end, step * in_flight, identity_, [&](Value first, Values total) {
+      k_.for_range(k_.i32(0), each, k_.i32(in_flight), identity_, [&](Value done, Values total) {
+        const auto slot = [&](int i) { return begin + (step * (done + i)); };
         std::vector<Values> saved;
         saved.reserve(in_flight);
-        for (int i = 0; i < in_flight; ++i)
-          saved.push_back(load(smaller(first + (step * i), end - 1)));
+        for (int i = 0; i < in_flight; ++i) saved.push_back(load(smaller(slot(i), end - 1)));
         for (int i = 0; i < in_flight; ++i) {
-          total = k_.update_if(i == 0 ? k_.boolean(true) : first + (step * i) < end, total,
+          total = k_.update_if(slot(i) < end, total,
                                [&] { return folds_.merged(scope_, total, saved[i]); });
         }
         return total;
